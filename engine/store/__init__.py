@@ -1,0 +1,1 @@
+"""All of Stoker's SQL. Postgres is the only truth."""

@@ -1,0 +1,125 @@
+-- Every `bytea` is encrypted. Text that users or the cloud supply is cleaned before it is stored.
+
+CREATE SEQUENCE ids CACHE 1024;  -- of tasks and incarnations
+
+-- Templates, files, environments and revisions, once per project under a keyed hash.
+CREATE TABLE documents (
+    key        text COLLATE "C" PRIMARY KEY,
+    refs       text[] NOT NULL,  -- the documents that this one names
+    body       bytea NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+ALTER TABLE documents ALTER body SET STORAGE EXTERNAL;  -- ciphertext does not compress
+
+-- What lets work go on in a caller's name after the request has been answered.
+CREATE TABLE credentials (
+    id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    body       bytea NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+
+-- Whoever changes anything in a tree of stacks first locks its root's row.
+CREATE TABLE stacks (
+    id               text COLLATE "C" PRIMARY KEY,
+    project          text COLLATE "C" NOT NULL,
+    name             text NOT NULL,
+    root_id          text COLLATE "C" NOT NULL,
+    ancestors        text[] COLLATE "C" NOT NULL,
+    owner            text COLLATE "C",
+    action           text NOT NULL,
+    status           text NOT NULL,
+    reason           text NOT NULL,
+    revision         text COLLATE "C" NOT NULL,
+    good_revision    text COLLATE "C",
+    description      text NOT NULL,
+    timeout_mins     integer,
+    disable_rollback boolean NOT NULL,
+    tags             text[] NOT NULL,
+    username         text,
+    credential_id    bigint,
+    traversal        bigint,
+    deadline         timestamptz NOT NULL,
+    options          jsonb NOT NULL,
+    untidy           boolean NOT NULL,
+    size             integer NOT NULL,
+    created_at       timestamptz NOT NULL,
+    updated_at       timestamptz,
+    deleted_at       timestamptz
+) WITH (fillfactor = 70);
+CREATE UNIQUE INDEX stack_names ON stacks (project, name) WHERE deleted_at IS NULL AND owner IS NULL;
+CREATE INDEX stacks_by_project ON stacks (project, created_at, id);
+CREATE INDEX stacks_by_root ON stacks (root_id);
+CREATE INDEX stacks_by_parent ON stacks ((ancestors[cardinality(ancestors)])) WHERE owner IS NOT NULL;
+
+-- One row per incarnation.
+CREATE TABLE resources (
+    id          bigint PRIMARY KEY,
+    stack_id    text COLLATE "C" NOT NULL,
+    name        text COLLATE "C" NOT NULL,
+    type        text NOT NULL,
+    current     boolean NOT NULL,
+    action      text NOT NULL,
+    status      text NOT NULL,
+    reason      text NOT NULL,
+    physical_id text COLLATE "C",
+    child_id    text COLLATE "C",
+    built_on    bigint[] NOT NULL,
+    was_on      bigint[] NOT NULL,
+    claims      text[] COLLATE "C" NOT NULL,
+    created_at  timestamptz NOT NULL,
+    updated_at  timestamptz,
+    state       bytea  -- null until the resource is first acted on
+) WITH (fillfactor = 70);
+CREATE INDEX resources_by_name ON resources (stack_id, name);
+CREATE INDEX resources_by_object ON resources USING hash (physical_id) WHERE physical_id IS NOT NULL;
+CREATE INDEX resources_by_claim ON resources USING gin (claims) WITH (fastupdate = off) WHERE claims <> '{}';
+
+-- Work that is still to do. A finished task is deleted.
+CREATE TABLE tasks (
+    id          bigint PRIMARY KEY,
+    root_id     text COLLATE "C" NOT NULL,
+    stack_id    text COLLATE "C" NOT NULL,
+    name        text COLLATE "C" NOT NULL,
+    kind        text NOT NULL,
+    traversal   bigint,               -- null for a task that stands alone
+    resource_id bigint,               -- for a task that concerns one incarnation
+    requires    text[] NOT NULL,      -- the resources whose rows are handed over with the claim
+    dependents  bigint[] NOT NULL,
+    unmet       integer NOT NULL,
+    due_at      timestamptz,          -- it may be claimed from then on
+    payload     bytea,
+    wakes       integer NOT NULL DEFAULT 0,
+    cause       text,                 -- what it last waited for
+    cleared     text[] NOT NULL DEFAULT '{}',  -- hooks
+    fate        text                  -- why its traversal ended without it
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000);
+CREATE INDEX tasks_by_name ON tasks (stack_id, name);
+CREATE INDEX tasks_by_due_time ON tasks (due_at) WHERE due_at IS NOT NULL;
+
+-- On the name and not on the task, so that two traversals cannot both act on a resource.
+CREATE TABLE leases (
+    stack_id   text COLLATE "C" NOT NULL,
+    name       text COLLATE "C" NOT NULL,
+    task_id    bigint NOT NULL,
+    token      bigint NOT NULL,
+    expires_at timestamptz NOT NULL,
+    lapses     integer NOT NULL,  -- how often in a row its holder went silent
+    PRIMARY KEY (stack_id, name)
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000);
+
+-- Written under the root's lock, so within a tree `id` is commit order.
+CREATE TABLE events (
+    id          bigint GENERATED ALWAYS AS IDENTITY,
+    root_id     text COLLATE "C" NOT NULL,
+    stack_id    text COLLATE "C" NOT NULL,
+    name        text COLLATE "C" NOT NULL,  -- the stack's own for an event of the stack
+    type        text NOT NULL,
+    physical_id text,
+    action      text NOT NULL,
+    status      text NOT NULL,
+    reason      text NOT NULL,
+    properties  bytea,
+    created_at  timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (stack_id, id)
+);
+CREATE INDEX nested_events ON events (root_id, id) WHERE root_id <> stack_id;

@@ -1,0 +1,82 @@
+"""Types whose object is a nested stack. They say what it should be, and the engine runs it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Protocol
+
+from stoker.resources.contract import Draft, Existing, ResourceType
+from stoker.schemas.values import Json, JsonMap, Path
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """A resource of the nested stack, as it stands."""
+
+    name: str
+    definition: JsonMap  # its entry in the nested stack's template
+    physical_id: str | None
+    reference: Json
+    failed: bool
+    created_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    """What a nested stack is worked out from. Before a stack runs, any value in it may be UNKNOWN."""
+
+    properties: JsonMap
+    update_policy: JsonMap
+    data: JsonMap  # the type's own; changes are kept, except in validation and previews
+    members: Sequence[Member] = ()
+    creating: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Child:
+    template: JsonMap | str  # a template, or the name of one among the stack's files
+    parameters: JsonMap = field(default_factory=dict)
+    timeout_mins: int | None = None
+    pause: float = 0  # seconds to wait after this batch
+
+
+class Nested(Protocol):
+    """Reads through to the nested stack. Reads that are awaited together share one query."""
+
+    async def members(self) -> Sequence[Member]: ...
+
+    async def reference(self, member: str) -> Json: ...
+
+    async def attribute(self, member: str, path: Path) -> Json: ...
+
+    async def outputs(self) -> Sequence[str]: ...
+
+    async def output(self, name: str) -> Json: ...
+
+
+class Composite(ResourceType):
+    effects = False
+    needs_members = True  # False spares reading them
+
+    async def prepare(self, resource: Draft) -> None:
+        """Fetch into `data` whatever `goal` needs. It runs before each create or update."""
+
+    def goal(self, outline: Outline) -> Child:
+        """What the nested stack should be in the end."""
+        raise NotImplementedError
+
+    def batch(self, outline: Outline, goal: Child) -> Child | None:
+        """The next stop on the way to `goal`, or None to go straight there. It is asked again after each."""
+        return None
+
+    def sample(self, outline: Outline) -> tuple[Child, int] | None:
+        """What validation checks in the goal's place, and how many times over it counts. None checks nothing."""
+        return self.goal(outline), 1
+
+    async def read(self, resource: Existing, nested: Nested, path: Path) -> Json:
+        """The value of `get_attr`, where `path` starts with the attribute's name."""
+        raise NotImplementedError
+
+    async def read_reference(self, resource: Existing, nested: Nested) -> Json:
+        """What `get_resource` gives."""
+        return resource.id

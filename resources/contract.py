@@ -1,0 +1,162 @@
+"""What a resource type is: a schema and a few short steps.
+
+The engine owns the loop, retries, time-outs, events and status. A step either returns, or raises one of
+`stoker.resources.outcomes`. Any step may run again after a crash, so each but `create` must be safe to repeat;
+before `create` is repeated, `find` is asked. One instance of a type serves every stack, so it holds no state.
+
+    create   create -> configure -> observe        delete   delete -> observe, until Gone -> discard
+    update   update -> observe                     others   suspend, resume or snapshot -> observe
+"""
+
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from stoker.resources.cloud import Cloud
+from stoker.resources.host import Host
+from stoker.resources.outcomes import Gone
+from stoker.schemas.errors import Refusal
+from stoker.schemas.goal import Identity
+from stoker.schemas.properties import Attribute, Schema, Support
+from stoker.schemas.status import Action
+from stoker.schemas.values import Json, JsonMap
+
+
+@dataclass(slots=True)
+class Draft:
+    """A resource whose object may not exist. It has no id, so no request can name a missing one."""
+
+    stack: Identity
+    name: str
+    action: Action
+    token: str  # 32 hex digits, new for each incarnation
+    properties: JsonMap  # checked, with defaults, new spellings, and ids for names; unset ones are absent
+    metadata: JsonMap
+    data: JsonMap  # the type's own; kept for as long as the incarnation
+    progress: JsonMap  # the type's own; kept until this action ends
+    elapsed: float  # seconds since this action began
+    cloud: Cloud
+    host: Host
+    checkpoint: Callable[[], Awaitable[None]]  # commit `data` and `progress` now, before or after a call
+
+    @property
+    def physical_name(self) -> str:
+        return f"{self.stack.name}-{self.name}-{self.token[:12]}"
+
+
+@dataclass(slots=True)
+class Existing(Draft):
+    id: str
+    attributes: JsonMap  # as last stored
+    previous: JsonMap  # the properties last applied
+    changed: frozenset[str]  # in an update: those that differ, or that an unfinished update may have touched
+
+
+class ResourceType:
+    description: str = ""
+    properties: Schema = {}
+    attributes: Mapping[str, Attribute] = {}
+    update_policy: Schema = {}
+    support: ClassVar[Support] = "supported"
+    service: ClassVar[str | None] = None  # the catalog must list it, such as "network"
+    effects: ClassVar[bool] = True  # steps reach outside, so intent is committed before they run
+    holds_data: ClassVar[bool] = False  # never deleted to make room for its successor
+    any_property: ClassVar[bool] = False  # names outside the schema are accepted
+    any_attribute: ClassVar[bool] = False
+
+    # Decisions. They are pure, and before a stack runs any value in `properties` may be UNKNOWN.
+
+    def translate(self, properties: JsonMap) -> JsonMap:
+        """Rewrite old spellings that are more than a new name. It runs before the schema is applied."""
+        return properties
+
+    def validate(self, properties: JsonMap) -> Iterable[str]:
+        """What is wrong with this combination of properties."""
+        return ()
+
+    def replaced_by(self, changed: frozenset[str], old: JsonMap, new: JsonMap) -> Iterable[str]:
+        """The properties that force a replacement. It is asked even when nothing has changed."""
+        return (name for name in changed if name in self.properties and not self.properties[name].update)
+
+    def provides(self, properties: JsonMap) -> Iterable[Hashable]:
+        """Keys that others may follow. Here `get_resource` gives a text that stands for the resource."""
+        return ()
+
+    def follows(self, properties: JsonMap) -> Iterable[Hashable]:
+        """Implicit dependencies: this comes after each resource of its stack that provides one of these keys."""
+        return ()
+
+    def claims(self, properties: JsonMap) -> Iterable[str]:
+        """What only one object can hold, such as an address. An outgoing holder is made to `release` it first."""
+        return ()
+
+    def reference(self, resource: Existing) -> Json:
+        """What `get_resource` gives."""
+        return resource.id
+
+    # Steps.
+
+    async def create(self, resource: Draft) -> str:
+        """Ask for the object, marked with the token, and return its id at once."""
+        return resource.physical_name
+
+    async def find(self, resource: Draft) -> Sequence[str]:
+        """The ids of objects that an earlier `create` with this token made."""
+        return ()
+
+    async def configure(self, resource: Existing) -> None:
+        """The calls that finish a create. They run once the id is safely stored."""
+
+    async def observe(self, resource: Existing) -> JsonMap:
+        """The attributes to store, once the object is in the state that `action` aims at. It changes nothing."""
+        return resource.attributes
+
+    async def update(self, resource: Existing) -> None:
+        """Bring the `changed` properties to their new values."""
+
+    async def delete(self, resource: Existing) -> None:
+        """Ask for the object's removal."""
+        raise Gone
+
+    async def discard(self, resource: Draft) -> None:
+        """Remove what `create` made beside the object. It runs when the object is gone, or never came to be."""
+
+    async def release(self, resource: Existing) -> bool:
+        """Give up the claims and stay alive. False says that only deleting the object frees them."""
+        return False
+
+    async def restore(self, resource: Existing) -> None:
+        """Take back what `release` gave up."""
+
+    async def cancel(self, resource: Existing) -> None:
+        """The engine has stopped waiting for `action`: tell whatever would go on waiting."""
+
+    async def suspend(self, resource: Existing) -> None:
+        """Ask for the object to be suspended."""
+
+    async def resume(self, resource: Existing) -> None:
+        """Ask for the object to be resumed."""
+
+    async def snapshot(self, resource: Existing) -> None:
+        """Save the object's contents, and note in `data` where they are."""
+
+    async def delete_snapshot(self, resource: Existing) -> None:
+        """Remove what `snapshot` saved. `data` is as that step left it."""
+
+    def restored(self, properties: JsonMap, data: JsonMap) -> JsonMap:
+        """The properties that bring back what `snapshot` noted in `data`."""
+        return properties
+
+    # Reads. They run under no lease, in any process, and what they write to `data` is not kept.
+
+    async def attribute(self, resource: Existing, name: str) -> Json:
+        """An attribute that is live or was not stored. Every type has "show": the object as its service gives it."""
+        return None
+
+    async def live_properties(self, resource: Existing) -> JsonMap:
+        """The properties as the cloud has them now, for those where it can tell."""
+        return {}
+
+    async def signal(self, resource: Existing, body: Json) -> str | None:
+        """Take in a signal through `host`, and return the reason for its event."""
+        raise Refusal(f"The resource {resource.name} does not take signals.", "ResourceActionNotSupported")

@@ -1,0 +1,1 @@
+"""A small simulated OpenStack behind real HTTP."""

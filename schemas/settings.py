@@ -1,0 +1,37 @@
+"""Every setting. Each is read from the variable STOKER_<NAME>."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="STOKER_", env_ignore_empty=True)
+
+    database_url: SecretStr = Field(description="Postgres, as a postgresql:// URL.")
+    amqp_url: SecretStr | None = Field(None, description="RabbitMQ, as an amqp:// or amqps:// URL.")
+    secret_key: SecretStr = Field(min_length=16, description="The secret from which all keys are derived.")
+    old_secret_keys: list[SecretStr] = Field([], description="Earlier secrets, still used for reading. A JSON list.")
+
+    auth: Literal["token", "keystone"] = Field("token", description="How callers prove who they are.")
+    token: SecretStr | None = Field(None, description="The shared X-Auth-Token of token mode.")
+    cloud: str | None = Field(None, description="The entry of clouds.yaml that Stoker acts as.")
+    region: str | None = Field(None, description="The region whose endpoints are used.")
+    interface: str = Field("public", description="Which of a service's endpoints is used.")
+    public_url: str | None = Field(None, description="The address handed to guests.")
+    environment_dir: Path | None = Field(None, description="Environment files that are read before the user's.")
+
+    max_resources: int = Field(100_000, description="Resources in a stack and all stacks below it.")
+    max_request_bytes: int = Field(16 * 2**20, description="Size of a request, and of a fetched document.")
+    max_nesting: int = Field(10, description="Levels of stacks below a root.")
+    max_stacks: int = Field(10_000, description="Root stacks in a project.")
+
+    timeout_mins: int = Field(60, description="Time allowed for an operation that names none.")
+    lease_seconds: float = Field(10, gt=0, description="How long a silent worker keeps its tasks.")
+    sweep_seconds: float = Field(1, gt=0, description="How often a worker looks for tasks that nobody runs.")
+    conflict_seconds: float = Field(60, description="How long a conflict in the cloud is retried.")
+    retry_seconds: float = Field(600, description="How long a passing error of the cloud is retried.")
+    twin_seconds: float = Field(120, description="How long after a lost create the cloud is searched again.")
+    worker_slots: int = Field(256, gt=0, description="Steps that one worker runs at once.")

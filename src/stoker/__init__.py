@@ -1,0 +1,1 @@
+"""Stoker: an orchestration service for OpenStack that speaks Heat's API and templates."""
