@@ -1,0 +1,98 @@
+"""One connection to RabbitMQ, from the declaring of its queues until it breaks. `rabbit.py` then makes another."""
+
+import asyncio
+import contextlib
+import json
+from collections.abc import Awaitable, Callable
+from typing import Self
+
+import aio_pika
+from aio_pika.abc import AbstractChannel, AbstractConnection, AbstractIncomingMessage, AbstractQueue
+from aio_pika.exceptions import AMQPError, ChannelInvalidStateError
+from pydantic import TypeAdapter, ValidationError
+from yarl import URL
+
+from stoker.engine.queue.contract import PREFETCH, Lane
+
+BROKER_ERRORS = (AMQPError, ChannelInvalidStateError, OSError, RuntimeError)  # the last: "connection is closed"
+ANSWER_SECONDS = 10
+HEARTBEAT_SECONDS = 10  # a frozen worker's messages go to others after two of these
+
+DEAD_LETTERS = "stoker.dead"
+_DEAD_LETTER_ARGUMENTS = {"x-queue-type": "quorum", "x-max-length": 10_000}
+_LANE_ARGUMENTS = {
+    "x-queue-type": "quorum",
+    "x-delivery-limit": 5,  # must be positive: on RabbitMQ 3.10, -1 drops every message that comes back
+    "x-dead-letter-exchange": "",
+    "x-dead-letter-routing-key": DEAD_LETTERS,
+}
+_IDS = TypeAdapter(list[int])
+
+
+def queue_name(lane: Lane) -> str:
+    return f"stoker.{lane}"
+
+
+class Link:
+    def __init__(self, connection: AbstractConnection) -> None:
+        self.broken = asyncio.Event()
+        self._connection = connection
+        self._channel: AbstractChannel = connection.channel(on_return_raises=True)
+        self._queues: list[AbstractQueue] = []
+        self._consumers: list[tuple[AbstractQueue, str]] = []
+
+    @classmethod
+    async def open(cls, url: URL) -> Self:
+        async with asyncio.timeout(ANSWER_SECONDS):
+            link = cls(await aio_pika.connect(url.with_query({"heartbeat": HEARTBEAT_SECONDS, **url.query})))
+            try:
+                await link._declare()
+            except BaseException:
+                await link.close()
+                raise
+        return link
+
+    async def _declare(self) -> None:
+        await self._channel.initialize()
+        self._channel.close_callbacks.add(self._break)
+        # The broker cancels a consumer whose queue was deleted. The next link declares it again.
+        (await self._channel.get_underlay_channel()).on_consumer_cancel_callbacks.add(self._break)
+        await self._channel.set_qos(prefetch_count=PREFETCH)  # for each consumer: quorum queues have no global limit
+        await self._channel.declare_queue(DEAD_LETTERS, durable=True, arguments={**_DEAD_LETTER_ARGUMENTS})
+        for lane in Lane:
+            queue = await self._channel.declare_queue(queue_name(lane), durable=True, arguments={**_LANE_ARGUMENTS})
+            self._queues.append(queue)
+
+    def _break(self, *_cause: object) -> None:
+        self.broken.set()
+
+    async def close(self) -> None:
+        self._break()
+        with contextlib.suppress(*BROKER_ERRORS):
+            await asyncio.wait_for(self._connection.close(), 1)
+
+    async def send(self, lane: Lane, ids: list[int]) -> None:
+        """Return once the broker has confirmed the message. Raises if no queue took it."""
+        message = aio_pika.Message(
+            json.dumps(ids).encode(), content_type="application/json", delivery_mode=aio_pika.DeliveryMode.PERSISTENT
+        )
+        await self._channel.default_exchange.publish(message, queue_name(lane), mandatory=True, timeout=ANSWER_SECONDS)
+
+    async def subscribe(self, handle: Callable[[list[int]], Awaitable[bool]]) -> None:
+        async def receive(message: AbstractIncomingMessage) -> None:
+            with contextlib.suppress(*BROKER_ERRORS):  # the broker delivers again what a broken link cannot settle
+                try:
+                    ids = _IDS.validate_json(message.body)
+                except ValidationError:
+                    return await message.reject()
+                if await handle(ids):
+                    return await message.ack()
+                await message.reject(requeue=not message.redelivered)
+
+        for queue in self._queues:
+            self._consumers.append((queue, await queue.consume(receive, timeout=ANSWER_SECONDS)))
+
+    async def unsubscribe(self) -> None:
+        while self._consumers:
+            queue, tag = self._consumers.pop()
+            await queue.cancel(tag, timeout=1)

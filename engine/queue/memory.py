@@ -1,0 +1,40 @@
+"""The queue of a Stoker that is one process."""
+
+import asyncio
+from collections.abc import Sequence
+
+from stoker.engine.queue.contract import PREFETCH, Handler, Lane, into_messages
+from stoker.engine.queue.handling import Handling, cancel_all
+
+
+class MemoryQueue:
+    def __init__(self) -> None:
+        self._lanes: dict[Lane, asyncio.Queue[list[int]]] = {lane: asyncio.Queue() for lane in Lane}
+        self._consumers: list[asyncio.Task[None]] = []
+        self._handling = Handling()
+
+    async def start(self) -> None:
+        pass
+
+    async def close(self) -> None:
+        await cancel_all(*self._consumers)
+        await self._handling.cancel()
+
+    def healthy(self) -> bool:
+        return True
+
+    def publish(self, ids: Sequence[int]) -> None:
+        for lane, message in into_messages(ids):
+            self._lanes[lane].put_nowait(message)
+
+    async def consume(self, handler: Handler) -> None:
+        self._consumers += [asyncio.create_task(self._deliver(lane, handler)) for lane in [*Lane] * PREFETCH]
+
+    async def stop_consuming(self) -> None:
+        await cancel_all(*self._consumers)
+        self._consumers.clear()
+        await self._handling.settle()
+
+    async def _deliver(self, lane: Lane, handler: Handler) -> None:
+        while True:
+            await self._handling.run(handler, await self._lanes[lane].get())
