@@ -1,0 +1,9 @@
+"""The OS::Heat types, which belong to no service of the cloud."""
+
+TYPES = {
+    "OS::Heat::Delay": "delay:Delay",
+    "OS::Heat::None": "value:Nothing",
+    "OS::Heat::RandomString": "random_string:RandomString",
+    "OS::Heat::TestResource": "stand_in:StandIn",
+    "OS::Heat::Value": "value:Value",
+}
