@@ -22,6 +22,7 @@ class Settings(BaseSettings):
     interface: str = Field("public", description="Which of a service's endpoints is used.")
     public_url: str | None = Field(None, description="The address handed to guests.")
     environment_dir: Path | None = Field(None, description="Environment files that are read before the user's.")
+    log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="The least that is logged.")
 
     max_resources: int = Field(100_000, description="Resources in a stack and all stacks below it.")
     max_request_bytes: int = Field(16 * 2**20, description="Size of a request, and of a fetched document.")
