@@ -1,68 +1,29 @@
 """OS::Heat::Value and OS::Heat::None: resources with no object behind them."""
 
-import json
-import math
 import uuid
 from collections.abc import Callable, Iterable
 
 from stoker.resources.contract import Draft, Existing, ResourceType
 from stoker.schemas.properties import Attribute, Property
-from stoker.schemas.values import Json, JsonMap, is_known
+from stoker.schemas.values import UNKNOWN, Json, JsonMap
 
 
-def _as_string(value: Json) -> str:
-    if not isinstance(value, str | int):
-        raise ValueError("Value must be a string")
-    return str(value)
-
-
-def _as_number(value: Json) -> float:
-    if isinstance(value, int | float):
-        return value
+def _is_number(value: Json) -> bool:
     try:
-        return int(value)
-    except (TypeError, ValueError):
-        pass
-    try:
-        if math.isfinite(number := float(value)):
-            return number
-    except (TypeError, ValueError):
-        pass
-    raise ValueError("Value must be a number")
+        float(value)
+    except (TypeError, ValueError, OverflowError):
+        return False
+    return True
 
 
-def _as_list(value: Json) -> list[Json]:
-    if not isinstance(value, list):
-        raise ValueError("Value is not a list")
-    return value
-
-
-def _as_json(value: Json) -> Json:
-    if isinstance(value, list):
-        value = json.dumps(value)
-    if not isinstance(value, dict | str):
-        raise ValueError("Value is not a map")
-    return value
-
-
-def _as_boolean(value: Json) -> bool:
-    if str(value).lower() not in ("true", "false"):
-        raise ValueError("Value is not a valid boolean")
-    return str(value).lower() == "true"
-
-
-CONVERSIONS: dict[str, Callable[[Json], Json]] = {
-    "string": _as_string,
-    "number": _as_number,
-    "comma_delimited_list": _as_list,
-    "json": _as_json,
-    "boolean": _as_boolean,
+# What each type admits, and the complaint when it does not. A value is checked, and never converted.
+TYPES: dict[str, tuple[Callable[[Json], bool], str]] = {
+    "string": (lambda value: isinstance(value, str | int), "must be a string"),
+    "number": (_is_number, "is not a number"),
+    "comma_delimited_list": (lambda value: isinstance(value, list), "is not a list"),
+    "json": (lambda value: isinstance(value, dict), "is not a map"),
+    "boolean": (lambda value: str(value).lower() in ("true", "false"), "is not a valid boolean"),
 }
-
-
-def _converted(properties: JsonMap) -> Json:
-    value = properties.get("value")
-    return CONVERSIONS[properties["type"]](value) if "type" in properties and value is not None else value
 
 
 class Value(ResourceType):
@@ -70,19 +31,19 @@ class Value(ResourceType):
     effects = False
     properties = {
         "value": Property("any", "The value.", required=True, update=True, nullable=True),
-        "type": Property("string", "What the value must be.", update=True, allowed=tuple(CONVERSIONS)),
+        "type": Property("string", "What the value must be.", update=True, allowed=tuple(TYPES)),
     }
-    attributes = {"value": Attribute("any", "The value, converted to its type.", echoes=True)}
+    attributes = {"value": Attribute("any", "The value.", echoes=True)}
 
     def validate(self, properties: JsonMap) -> Iterable[str]:
-        if "type" in properties and is_known(properties):
-            try:
-                _converted(properties)
-            except ValueError as error:
-                yield f"value: {error}"
+        value = properties.get("value")
+        if properties.get("type") in TYPES and value is not None and value is not UNKNOWN:
+            admits, complaint = TYPES[properties["type"]]
+            if not admits(value):
+                yield f"Value {complaint}, though its type is {properties['type']}."
 
     async def observe(self, resource: Existing) -> JsonMap:
-        return {"value": _converted(resource.properties)}
+        return {"value": resource.properties.get("value")}
 
 
 class Nothing(ResourceType):
