@@ -1,7 +1,89 @@
 """The engine's own tables, as resource types reach them."""
 
-from typing import Protocol
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from stoker.resources.guests.credentials import Guest
+from stoker.resources.outcomes import Cause, NotYet
+from stoker.schemas.software import Config, Deployment
+from stoker.schemas.values import JsonMap
+
+T = TypeVar("T")
+
+REREAD_SECONDS = 30
+
+
+def no_signal_yet(what: str, seconds: float = REREAD_SECONDS) -> NotYet:
+    """What a waiter raises. It also looks again unwoken, in case a process died between a write and its wake-up."""
+    return NotYet(what, Cause.SIGNAL, min(seconds, REREAD_SECONDS))
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """A server that some stack of the project owns."""
+
+    in_cloud: bool  # Nova has it; otherwise it was set up by other means
+    collect: JsonMap  # its "os-collect-config" metadata, which says how it gets its deployments
+
+
+class Software(Protocol):
+    """The configs and deployments of one project. Adding what exists, or removing what does not, does nothing."""
+
+    async def config(self, config_id: str) -> Config | None: ...
+
+    async def add_config(self, config: Config) -> None: ...
+
+    async def remove_config(self, config_id: str) -> bool:
+        """False says that a deployment still uses it."""
+
+    async def deployment(self, deployment_id: str) -> Deployment | None: ...
+
+    async def add_deployment(self, deployment: Deployment) -> None: ...
+
+    async def edit_deployment(
+        self, deployment_id: str, change: Callable[[Deployment], object], derived: Config | None = None
+    ) -> Deployment | None:
+        """Let `change` alter it in place, atomically. `derived` becomes its config, and goes with it."""
+
+    async def remove_deployment(self, deployment_id: str) -> None: ...
+
+    async def target(self, server_id: str) -> Target | None: ...
+
+    async def publish(self, server_id: str, send: Callable[[JsonMap], Awaitable[None]]) -> None:
+        """Hand the server's whole metadata to `send`. Senders take turns, so none overtakes a newer document."""
 
 
 class Host(Protocol):
-    """Handed to each step, and bound to its resource."""
+    """Handed to each step, and bound to its resource. Nothing here needs the lease.
+
+    A type that edits its metadata or asks for a guest calls `forget` in its `discard`.
+    """
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def kind(self) -> str:
+        """The resource's type, after aliases are resolved."""
+
+    @property
+    def software(self) -> Software: ...
+
+    async def metadata(self) -> JsonMap:
+        """What has been stored here. Readers see it laid over the template's metadata."""
+
+    async def edit_metadata(self, change: Callable[[JsonMap], T]) -> T:
+        """Let `change` alter the stored document in place, atomically, and give back what it returns."""
+
+    async def peer(self, name_or_reference: str) -> "Host | None":
+        """The same, for the resource of this stack that has this name, physical id or reference."""
+
+    async def wake(self, everyone: bool = False) -> None:
+        """Wake this resource if it waits for a signal, or else all in its stack that do."""
+
+    async def guest(self) -> Guest:
+        """This incarnation's credential, which is issued when first asked for."""
+
+    async def forget(self) -> None:
+        """Revoke the credential and drop the stored metadata."""

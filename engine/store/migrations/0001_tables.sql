@@ -123,3 +123,47 @@ CREATE TABLE events (
     PRIMARY KEY (stack_id, id)
 );
 CREATE INDEX nested_events ON events (root_id, id) WHERE root_id <> stack_id;
+
+-- What has been laid over an incarnation's metadata since the template gave it.
+CREATE TABLE metadata (
+    resource_id bigint PRIMARY KEY,
+    version     bigint NOT NULL,
+    body        bytea NOT NULL
+);
+
+-- Credentials that Stoker issues and checks itself. Each is void once its incarnation's row is gone.
+CREATE TABLE guests (
+    id          text COLLATE "C" PRIMARY KEY,
+    resource_id bigint NOT NULL UNIQUE,
+    body        bytea NOT NULL
+);
+
+-- Where the API last listened, for workers that must tell a guest. It has one row at most.
+CREATE TABLE listener (
+    single boolean PRIMARY KEY DEFAULT true CHECK (single),
+    url    text NOT NULL
+);
+
+CREATE TABLE software_configs (
+    id          text COLLATE "C" PRIMARY KEY,
+    project     text COLLATE "C" NOT NULL,
+    derived_for text COLLATE "C",  -- the deployment that it was made for, and goes with
+    body        bytea NOT NULL,
+    created_at  timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX software_configs_by_project ON software_configs (project, created_at, id);
+CREATE INDEX software_configs_by_deployment ON software_configs (derived_for) WHERE derived_for IS NOT NULL;
+
+CREATE TABLE software_deployments (
+    id         text COLLATE "C" PRIMARY KEY,
+    project    text COLLATE "C" NOT NULL,
+    server_id  text COLLATE "C" NOT NULL,
+    config_id  text COLLATE "C" REFERENCES software_configs,  -- null until there is something to run
+    stack_id   text COLLATE "C",  -- with `owner`, the resource that waits for it
+    owner      text COLLATE "C",
+    body       bytea NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    updated_at timestamptz
+);
+CREATE INDEX software_deployments_by_server ON software_deployments (project, server_id);
+CREATE INDEX software_deployments_by_config ON software_deployments (config_id);

@@ -1,0 +1,75 @@
+"""The engine's tables, bound to one incarnation for its type to use."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
+from urllib.parse import urlsplit
+
+from stoker.engine.store import guests, metadata
+from stoker.engine.store.software import SoftwareStore
+from stoker.resources.guests.credentials import Guest
+from stoker.resources.outcomes import Failed
+from stoker.schemas.goal import Identity
+from stoker.schemas.records import Incarnation, Stack
+from stoker.schemas.values import JsonMap
+
+if TYPE_CHECKING:
+    from stoker.engine.context import Engine
+
+T = TypeVar("T")
+
+
+async def public_url(engine: "Engine") -> str:
+    """Where guests reach the API. In token mode the catalog is not asked: its entry is some other server's."""
+    if engine.settings.public_url:
+        return engine.settings.public_url.rstrip("/")
+    if engine.settings.auth == "keystone" and await (cloud := engine.clouds.open(None)).has("orchestration"):
+        parts = urlsplit(await cloud.endpoint("orchestration"))
+        return parts._replace(path=parts.path.partition("/v1")[0].rstrip("/")).geturl()
+    if url := await guests.listener(engine.database):
+        return url
+    raise Failed("There is no address to hand to a guest: set STOKER_PUBLIC_URL.")
+
+
+@dataclass(frozen=True, slots=True)
+class EngineHost:
+    """Implements `resources.host.Host`."""
+
+    engine: "Engine"
+    stack: Stack
+    incarnation: Incarnation
+
+    @property
+    def name(self) -> str:
+        return self.incarnation.name
+
+    @property
+    def kind(self) -> str:
+        return self.incarnation.state.kind
+
+    @property
+    def software(self) -> SoftwareStore:
+        return SoftwareStore(self.engine.database, self.stack.project)
+
+    async def metadata(self) -> JsonMap:
+        return await metadata.own_metadata(self.engine.database, self.incarnation.id)
+
+    async def edit_metadata(self, change: Callable[[JsonMap], T]) -> T:
+        return await metadata.edit_metadata(self.engine.database, self.incarnation.id, change)
+
+    async def peer(self, name_or_reference: str) -> "EngineHost | None":
+        found = await metadata.find_peer(self.engine.database, self.stack.id, name_or_reference)
+        return EngineHost(self.engine, self.stack, found) if found else None
+
+    async def wake(self, everyone: bool = False) -> None:
+        from stoker.engine.interventions import wake  # which builds hosts
+
+        await wake(self.engine, self.stack.id, None if everyone else [self.name])
+
+    async def guest(self) -> Guest:
+        guest_id, secret = await guests.issue(self.engine.database, self.incarnation.id)
+        stack = Identity(self.stack.project, self.stack.name, self.stack.id, len(self.stack.ancestors))
+        return Guest(guest_id, secret, await public_url(self.engine), stack, self.name)
+
+    async def forget(self) -> None:
+        await guests.forget(self.engine.database, self.incarnation.id)

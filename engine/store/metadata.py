@@ -1,0 +1,44 @@
+"""The metadata that signals and types lay over the template's. Writers take turns on its row, outside any lease."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from stoker.engine.store.database import Database, queries
+from stoker.engine.store.rows import clean, incarnation_of
+from stoker.engine.store.software import SoftwareStore
+from stoker.schemas.records import Incarnation
+from stoker.schemas.values import JsonMap
+
+SQL = queries(__file__)
+T = TypeVar("T")
+
+
+async def own_metadata(database: Database, resource_id: int) -> JsonMap:
+    body = await database.pool.fetchval(SQL["read"], resource_id)
+    document: JsonMap = database.vault.open(body) if body else {}
+    return document
+
+
+async def stored_metadata(database: Database, resource_id: int) -> JsonMap:
+    """As readers see it. A server's deployments are listed afresh, so there is no copy to fall behind."""
+    document = await own_metadata(database, resource_id)
+    if "os-collect-config" in document and (owner := await database.pool.fetchrow(SQL["owner"], resource_id)):
+        document["deployments"] = await SoftwareStore(database, owner["project"]).offered(owner["physical_id"] or "")
+    return document
+
+
+async def edit_metadata(database: Database, resource_id: int, change: Callable[[JsonMap], T]) -> T:
+    vault = database.vault
+    async with database.pool.acquire() as connection, connection.transaction():
+        document = vault.open(await connection.fetchval(SQL["lock"], resource_id, vault.seal({})))
+        result = change(document)
+        await connection.execute(SQL["write"], resource_id, vault.seal(document))
+    return result
+
+
+async def find_peer(database: Database, stack_id: str, text: str) -> Incarnation | None:
+    if row := await database.pool.fetchrow(SQL["peer"], stack_id, clean(text)):
+        return incarnation_of(database.vault, row)
+    # References are sealed, so the few that are not physical ids take a search.
+    peers = (incarnation_of(database.vault, row) for row in await database.pool.fetch(SQL["peers"], stack_id))
+    return next((peer for peer in peers if peer.state.reference == text), None)

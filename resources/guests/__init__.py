@@ -1,0 +1,1 @@
+"""What lets code inside a server talk to Stoker: credentials, transports and boot data."""
