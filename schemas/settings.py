@@ -20,6 +20,8 @@ class Settings(BaseSettings):
     cloud: str | None = Field(None, description="The entry of clouds.yaml that Stoker acts as.")
     region: str | None = Field(None, description="The region whose endpoints are used.")
     interface: str = Field("public", description="Which of a service's endpoints is used.")
+    cloud_concurrency: int = Field(32, gt=0, description="Calls that one process sends to one service at once.")
+    cloud_timeout_seconds: float = Field(120, gt=0, description="How long one call to a service may take.")
     public_url: str | None = Field(None, description="The address handed to guests.")
     environment_dir: Path | None = Field(None, description="Environment files that are read before the user's.")
     log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="The least that is logged.")

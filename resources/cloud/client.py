@@ -1,0 +1,228 @@
+"""Calls to a cloud's services, as one account.
+
+A path starts at the service's versioned root: "/networks", "/servers", "/images". Nothing that changes the cloud is
+sent twice, unless the service turned the token away and so cannot have acted.
+"""
+
+import asyncio
+import builtins
+import pkgutil
+from collections.abc import Callable, Coroutine, Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from urllib.parse import parse_qs, quote, urlsplit
+
+from stoker.resources.cloud import services
+from stoker.resources.cloud.errors import Reply, refusal
+from stoker.resources.cloud.polls import Polls
+from stoker.resources.cloud.sharing import Shared
+from stoker.resources.cloud.tokens import Account, Token, Tokens, credential_key
+from stoker.resources.outcomes import Failed, Transient
+from stoker.schemas.settings import Settings
+from stoker.schemas.values import Json, JsonMap
+
+if TYPE_CHECKING:
+    from stoker.resources.cloud.transport import Transport
+
+T = TypeVar("T")
+Headers = Mapping[str, str] | None
+READ_PAUSES = (0.05, 0.25)  # a read is tried again after these; longer waits are the engine's
+LONGEST_PAUSE = 1
+
+
+class _Link(NamedTuple):
+    transport: "Transport"
+    tokens: Tokens
+
+
+class Clouds:
+    """What the calls of one process share: connections, tokens, limits and caches."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.polls = Polls()
+        self.results: Shared[Any] = Shared(10_000, 300)
+        self._link: _Link | None = None
+        self._linking = asyncio.Lock()
+
+    def open(
+        self, credential: JsonMap | None, guard: Callable[[], None] | None = None, scope: Hashable = None
+    ) -> "Cloud":
+        """`credential` is None for Stoker's own account, or holds a "token" or a "trust_id".
+
+        `guard` is called just before each call that changes something. Look-ups are shared within a `scope`.
+        """
+        return Cloud(self, credential, guard, scope)
+
+    async def close(self) -> None:
+        link, self._link = self._link, None
+        if link:
+            await link.transport.close()
+
+    async def link(self) -> _Link:
+        async with self._linking:
+            if self._link is None:
+                settings = self.settings
+                if not settings.cloud:
+                    raise Failed("Stoker has no cloud to call: STOKER_CLOUD is not set.")
+                login, make_transport = await asyncio.to_thread(_load, settings.cloud)
+                transport = make_transport(login.tls, settings.cloud_concurrency, settings.cloud_timeout_seconds)
+                self._link = _Link(transport, Tokens(login, transport, settings.region))
+            return self._link
+
+
+def _load(cloud: str) -> tuple[Any, Any]:
+    """The imports take a second, which the event loop cannot spare."""
+    login = pkgutil.resolve_name("stoker.resources.cloud.login:Login")
+    return login(cloud), pkgutil.resolve_name("stoker.resources.cloud.transport:Transport")
+
+
+class Cloud:
+    """Each call gives the body of the answer, or raises one of `stoker.resources.outcomes`."""
+
+    __slots__ = ("_clouds", "_credential", "_guard", "_scope")
+
+    def __init__(
+        self, clouds: Clouds, credential: JsonMap | None, guard: Callable[[], None] | None, scope: Hashable
+    ) -> None:
+        self._clouds = clouds
+        self._credential = credential
+        self._guard = guard
+        self._scope = object() if scope is None else scope
+
+    async def get(self, service: str, path: str, body: Json = None, **options: Any) -> Json:
+        return (await self.request("GET", service, path, body, **options)).body
+
+    async def post(self, service: str, path: str, body: Json = None, **options: Any) -> Json:
+        return (await self.request("POST", service, path, body, **options)).body
+
+    async def put(self, service: str, path: str, body: Json = None, **options: Any) -> Json:
+        return (await self.request("PUT", service, path, body, **options)).body
+
+    async def patch(self, service: str, path: str, body: Json = None, **options: Any) -> Json:
+        return (await self.request("PATCH", service, path, body, **options)).body
+
+    async def delete(self, service: str, path: str, body: Json = None, **options: Any) -> Json:
+        return (await self.request("DELETE", service, path, body, **options)).body
+
+    async def request(
+        self,
+        method: str,
+        service: str,
+        path: str,
+        body: Json = None,
+        *,
+        query: JsonMap | None = None,
+        version: str | None = None,
+        headers: Headers = None,
+    ) -> Reply:
+        """The whole answer, for a caller that needs its headers."""
+        url = services.url_of(service, await self.endpoint(service), path)
+        headers = {**services.version_headers(service, version), **(headers or {})}
+        for pause in READ_PAUSES if method == "GET" else ():
+            try:
+                return await self._send(method, service, url, headers, body, query)
+            except Transient as error:
+                if (error.retry_after or 0) > LONGEST_PAUSE:
+                    raise
+                await asyncio.sleep(error.retry_after or pause)
+        return await self._send(method, service, url, headers, body, query)
+
+    async def list(
+        self, service: str, path: str, key: str, *, query: JsonMap | None = None, version: str | None = None
+    ) -> builtins.list[JsonMap]:
+        """Every page. Only the query of a link is used, since a service behind a proxy may not know its address."""
+        found: builtins.list[JsonMap] = []
+        while True:
+            page = await self.get(service, path, query=query, version=version)
+            found += page[key]
+            link = _next_link(page, key)
+            following = {**(query or {}), **parse_qs(urlsplit(link).query)} if link else query
+            if not page[key] or following == query:
+                return found
+            query = following
+
+    async def poll(
+        self,
+        service: str,
+        path: str,
+        object_id: str,
+        *,
+        envelope: str | None,
+        key: str,
+        list_path: str | None = None,
+        id_filter: str | None = None,
+        version: str | None = None,
+    ) -> JsonMap:
+        """The object at `path`/`object_id`, out of one list call if many are wanted at this moment.
+
+        `list_path` must give whole objects under `key`. Without an `id_filter`, only its first page is read.
+        """
+
+        async def lister(ids: Sequence[str]) -> Any:
+            query = {id_filter: ids} if id_filter else None
+            return (await self.get(service, list_path or path, query=query, version=version))[key]
+
+        batch = credential_key(self._credential), service, path, version
+        if listed := await self._clouds.polls.join(batch, object_id, lister):
+            return listed
+        shown = await self.get(service, f"{path}/{quote(object_id, safe='')}", version=version)
+        return dict(shown[envelope] if envelope else shown)
+
+    async def once(self, key: Hashable, fetch: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        """The result of `fetch`, shared with all who ask for `key` with this credential and scope."""
+        result: T = await self._clouds.results.get((credential_key(self._credential), self._scope, key), fetch)
+        return result
+
+    async def has(self, service: str) -> bool:
+        return bool(self._clouds.settings.cloud and await self._find_endpoint(service, None))
+
+    async def endpoint(self, service: str, region: str | None = None) -> str:
+        """As the catalog gives it."""
+        if url := await self._find_endpoint(service, region):
+            return url
+        raise Failed(f"The cloud's catalog has no {service} service{f' in the region {region}' if region else ''}.")
+
+    async def supports(self, service: str, version: str) -> bool:
+        """Whether the service offers this microversion."""
+        url = services.version_document_url(service, await self.endpoint(service))
+        reply = await self._clouds.results.get(url, lambda: self._send("GET", service, url, {}, None, None))
+        return services.newest_version(reply.body) >= services.version_number(version)
+
+    async def account(self) -> Account:
+        return (await self._token()).account
+
+    async def token(self) -> str:
+        return (await self._token()).text
+
+    async def _token(self, rejected: Token | None = None) -> Token:
+        return await (await self._clouds.link()).tokens.get(self._credential, rejected)
+
+    async def _find_endpoint(self, service: str, region: str | None) -> str | None:
+        token = await self._token()
+        interface, region = self._clouds.settings.interface, region or token.account.region
+        url = services.find_endpoint(token.catalog, service, interface, region)
+        return url or (token.account.auth_url if service == "identity" else None)
+
+    async def _send(
+        self, method: str, service: str, url: str, headers: Mapping[str, str], body: Json, query: JsonMap | None
+    ) -> Reply:
+        transport = (await self._clouds.link()).transport
+        guard = None if method in ("GET", "HEAD") else self._guard
+        token = None
+        for _ in range(2):
+            token = await self._token(rejected=token)
+            signed = {"X-Auth-Token": token.text, **headers}
+            reply = await transport.send(service, method, url, signed, body, query, guard)
+            if reply.status != 401:
+                break
+        if reply.status >= 300:
+            # A create's 404 is about something that it refers to.
+            raise refusal(service, reply, absence_is_gone=method != "POST")
+        return reply
+
+
+def _next_link(page: JsonMap, key: str) -> str | None:
+    links = page.get(f"{key}_links") or page.get("links") or page
+    if isinstance(links, dict):
+        return links.get("next")
+    return next((link["href"] for link in links if link["rel"] == "next"), None)

@@ -1,0 +1,100 @@
+"""Keystone tokens: one for each credential, renewed before it runs out."""
+
+import asyncio
+import time
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TYPE_CHECKING, NamedTuple
+
+from stoker.resources.cloud.errors import Reply, refusal
+from stoker.resources.cloud.services import url_of
+from stoker.resources.cloud.sharing import Shared
+from stoker.resources.outcomes import Failed, Transient
+from stoker.schemas.values import JsonMap
+
+if TYPE_CHECKING:
+    from stoker.resources.cloud.login import Login
+    from stoker.resources.cloud.transport import Transport
+
+RENEWAL_MARGIN = 120
+CATALOG_SECONDS = 600  # a token is not kept longer, so that new services and roles are noticed
+
+
+class Account(NamedTuple):
+    project_id: str
+    user_id: str
+    auth_url: str  # ends in /v3
+    region: str | None
+    roles: tuple[str, ...]
+    project_domain_id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    text: str = field(repr=False)
+    renew_at: float
+    catalog: Sequence[JsonMap]
+    account: Account
+
+
+def credential_key(credential: JsonMap | None) -> Hashable:
+    return credential and (credential.get("trust_id"), credential.get("token"))
+
+
+class Tokens:
+    def __init__(self, login: "Login", transport: "Transport", region: str | None) -> None:
+        self._login = login
+        self._transport = transport
+        self._region = region or login.region
+        self._auth_url = url_of("identity", login.auth_url)
+        self._tokens: Shared[Token] = Shared(4096, CATALOG_SECONDS)
+
+    async def get(self, credential: JsonMap | None, rejected: Token | None = None) -> Token:
+        key = credential_key(credential)
+        token = await self._tokens.get(key, lambda: self._obtain(credential))
+        if token is rejected or time.time() >= token.renew_at:
+            self._tokens.forget(key, token)
+            token = await self._tokens.get(key, lambda: self._obtain(credential))
+        return token
+
+    async def _obtain(self, credential: JsonMap | None) -> Token:
+        if credential is None:
+            return self._token(*await asyncio.to_thread(self._login.authenticate))
+        if trust_id := credential.get("trust_id"):
+            own = await self.get(None)
+            reply = await self._use_trust(own, trust_id)
+            if reply.status in (401, 404):  # it may be our own token that Keystone no longer knows
+                reply = await self._use_trust(await self.get(None, rejected=own), trust_id)
+            _check(reply, "The trust that this stack acts through was deleted, has expired or lost its user")
+            return self._token(reply.headers["X-Subject-Token"], reply.body["token"])
+        headers = {"X-Auth-Token": credential["token"], "X-Subject-Token": credential["token"]}
+        reply = await self._transport.send("identity", "GET", f"{self._auth_url}/auth/tokens", headers)
+        _check(reply, "The caller's token has expired or was revoked")
+        return self._token(credential["token"], reply.body["token"])
+
+    async def _use_trust(self, own: Token, trust_id: str) -> Reply:
+        identity = {"methods": ["token"], "token": {"id": own.text}}
+        body = {"auth": {"identity": identity, "scope": {"OS-TRUST:trust": {"id": trust_id}}}}
+        return await self._transport.send("identity", "POST", f"{self._auth_url}/auth/tokens", {}, body)
+
+    def _token(self, text: str, facts: JsonMap) -> Token:
+        expires = datetime.fromisoformat(facts["expires_at"]).timestamp()
+        project = facts.get("project", {})
+        account = Account(
+            project_id=project.get("id", ""),
+            user_id=facts["user"]["id"],
+            auth_url=self._auth_url,
+            region=self._region,
+            roles=tuple(role["name"] for role in facts.get("roles", ())),
+            project_domain_id=project.get("domain", {}).get("id", ""),
+        )
+        margin = min(RENEWAL_MARGIN, (expires - time.time()) / 2)
+        return Token(text, expires - margin, facts.get("catalog", ()), account)
+
+
+def _check(reply: Reply, meaning: str) -> None:
+    """A 404 here is about the credential. It must never pass for the absence of an object."""
+    if reply.status >= 300:
+        error = refusal("identity", reply, absence_is_gone=False)
+        raise error if isinstance(error, Transient) else Failed(f"{meaning}: {error}")

@@ -1,0 +1,75 @@
+"""One HTTP exchange, over the process's pool of connections."""
+
+import json
+import ssl
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+
+import aiohttp
+
+from stoker.resources.cloud.errors import Reply
+from stoker.resources.cloud.limiter import Limiter
+from stoker.resources.outcomes import Failed, Transient
+from stoker.schemas.values import Json, JsonMap
+
+PRESSURE = frozenset({429, 502, 503, 504})
+
+
+class Transport:
+    def __init__(self, tls: ssl.SSLContext | bool, concurrency: int, timeout: float) -> None:
+        # Servers drop idle connections after five seconds. A create sent down a dying one has an unknown outcome.
+        connector = aiohttp.TCPConnector(ssl=tls, limit=0, keepalive_timeout=4)
+        self._session = aiohttp.ClientSession(
+            connector=connector,
+            timeout=aiohttp.ClientTimeout(total=timeout, sock_connect=10),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            headers={"Accept": "application/json", "User-Agent": "stoker"},
+        )
+        self._limiters: defaultdict[str, Limiter] = defaultdict(lambda: Limiter(concurrency))
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    async def send(
+        self,
+        service: str,
+        method: str,
+        url: str,
+        headers: Mapping[str, str],
+        body: Json = None,
+        query: JsonMap | None = None,
+        guard: Callable[[], None] | None = None,
+    ) -> Reply:
+        """A body of bytes goes as it is, and any other as JSON. Redirects are not followed: they would take the token."""
+        if body is not None and not isinstance(body, bytes):
+            body, headers = json.dumps(body).encode(), {"Content-Type": "application/json", **headers}
+        limiter = self._limiters[service]
+        turn = await limiter.acquire()
+        pressure = False
+        try:
+            if guard:
+                guard()
+            async with self._session.request(
+                method, url, data=body, params=_pairs(query or {}), headers=headers, allow_redirects=False
+            ) as response:
+                pressure = response.status in PRESSURE
+                text = await response.text(errors="replace")
+                content = json.loads(text) if text and response.content_type.endswith("json") else text
+                return Reply(response.status, response.headers, content if text else None)
+        except aiohttp.ClientConnectorCertificateError as error:
+            raise Failed(f"The {service} service's certificate is not trusted: {error.certificate_error}") from error
+        except (aiohttp.ClientError, TimeoutError, json.JSONDecodeError) as error:
+            pressure = isinstance(error, TimeoutError)
+            raise Transient(f"The {service} service did not answer: {str(error) or 'timed out'}") from error
+        finally:
+            limiter.release(turn, pressure=pressure)
+
+
+def _pairs(query: JsonMap) -> list[tuple[str, str]]:
+    """A list repeats its key, and None leaves it out."""
+    return [
+        (key, str(item))
+        for key, value in query.items()
+        for item in (value if isinstance(value, list | tuple) else [value])
+        if item is not None
+    ]

@@ -1,0 +1,160 @@
+"""Turns the names that templates use into ids."""
+
+import asyncio
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from stoker.resources.cloud import Cloud, Refused
+from stoker.resources.outcomes import Failed, Gone
+from stoker.schemas.properties import Property, Schema
+from stoker.schemas.values import Json, JsonMap
+
+UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
+NAME_IN_DOMAIN = re.compile(r"(.+)\{(.+)\}")  # Keystone's "name{domain}"
+CANDIDATES_SHOWN = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Kind:
+    title: str
+    service: str
+    path: str
+    key: str
+    id: str = "id"
+    name: str = "name"
+    name_filter: str | None = "name"  # None where the service cannot filter, or reads the value as a pattern
+    inner: str | None = None  # the envelope around each item of the list
+    query: Mapping[str, str] | None = None
+    owner: str | None = None  # of several with one name, the one whose field holds the caller's project is meant
+    in_domain: bool = False
+
+
+def _neutron(title: str, path: str, key: str = "", owner: str | None = None) -> Kind:
+    return Kind(title, "network", path, key or path[1:], owner=owner)
+
+
+KINDS: dict[str, Kind] = {
+    "neutron.network": _neutron("Network", "/networks"),
+    "neutron.subnet": _neutron("Subnet", "/subnets"),
+    "neutron.port": _neutron("Port", "/ports"),
+    "neutron.router": _neutron("Router", "/routers"),
+    "neutron.security_group": _neutron("Security Group", "/security-groups", "security_groups", owner="project_id"),
+    "neutron.subnetpool": _neutron("Subnet Pool", "/subnetpools"),
+    "neutron.address_scope": _neutron("Address Scope", "/address-scopes", "address_scopes"),
+    "neutron.qos_policy": _neutron("QoS Policy", "/qos/policies", "policies"),
+    "neutron.segment": _neutron("Segment", "/segments"),
+    "nova.flavor": Kind("Flavor", "compute", "/flavors", "flavors", name_filter=None, query={"is_public": "None"}),
+    "nova.keypair": Kind("Key", "compute", "/os-keypairs", "keypairs", id="name", name_filter=None, inner="keypair"),
+    "nova.server": Kind("Server", "compute", "/servers", "servers", name_filter=None),
+    "nova.server_group": Kind("Server Group", "compute", "/os-server-groups", "server_groups", name_filter=None),
+    "glance.image": Kind("Image", "image", "/images", "images"),
+    "cinder.volume": Kind("Volume", "block-storage", "/volumes", "volumes"),
+    "cinder.snapshot": Kind("VolumeSnapshot", "block-storage", "/snapshots", "snapshots"),
+    "cinder.backup": Kind("Volume backup", "block-storage", "/backups", "backups"),
+    "cinder.vtype": Kind("VolumeType", "block-storage", "/types", "volume_types", name_filter=None),
+    "cinder.qos_specs": Kind("QoS specs", "block-storage", "/qos-specs", "qos_specs", name_filter=None),
+    "keystone.domain": Kind("Domain", "identity", "/domains", "domains"),
+    "keystone.project": Kind("Project", "identity", "/projects", "projects", in_domain=True),
+    "keystone.user": Kind("User", "identity", "/users", "users", in_domain=True),
+    "keystone.group": Kind("Group", "identity", "/groups", "groups", in_domain=True),
+    "keystone.role": Kind("Role", "identity", "/roles", "roles", in_domain=True),
+    "keystone.service": Kind("Service", "identity", "/services", "services"),
+    "keystone.region": Kind("Region", "identity", "/regions", "regions", name="id", name_filter=None),
+}
+
+
+def is_lookup(kind: str) -> bool:
+    return kind in KINDS
+
+
+async def resolve_names(cloud: Cloud, schema: Schema, properties: JsonMap) -> JsonMap:
+    """The properties, with an id for each value that `refers_to` something."""
+    return {
+        name: await _resolve_within(cloud, schema[name], value) if name in schema else value
+        for name, value in properties.items()
+    }
+
+
+async def _resolve_within(cloud: Cloud, declared: Property, value: Json) -> Json:
+    if isinstance(value, str) and value and declared.refers_to:
+        return await resolve(cloud, declared.refers_to, value)
+    if isinstance(value, list) and declared.items:
+        return [await _resolve_within(cloud, declared.items, item) for item in value]
+    if isinstance(value, dict) and declared.fields:
+        return await resolve_names(cloud, declared.fields, value)
+    return value
+
+
+async def resolve(cloud: Cloud, kind: str, value: str) -> str:
+    """The id of the one object that has this name or id. A UUID is taken as it is, with no call."""
+    if UUID.fullmatch(value):
+        return value
+    return await cloud.once((kind, value), lambda: _search(cloud, KINDS[kind], value))
+
+
+async def verify(cloud: Cloud, kind: str, value: str) -> str:
+    """Like `resolve`, but a UUID must be that of an object too."""
+
+    async def show() -> str:
+        known = KINDS[kind]
+        try:
+            await cloud.get(known.service, f"{known.path}/{value}")
+        except Gone:
+            return await _search(cloud, known, value)
+        except Refused as error:
+            if error.status != 403:  # one may be allowed to use what one may not read
+                raise
+        return value
+
+    return await (cloud.once((kind, value), show) if UUID.fullmatch(value) else resolve(cloud, kind, value))
+
+
+async def _search(cloud: Cloud, kind: Kind, value: str) -> str:
+    name, query = value, dict(kind.query or {})
+    if kind.in_domain and (parts := NAME_IN_DOMAIN.fullmatch(value)):
+        name, query["domain_id"] = parts[1], await resolve(cloud, "keystone.domain", parts[2])
+    listed = await _list(cloud, kind, query | ({kind.name_filter: name} if kind.name_filter else {}))
+    matches = [item for item in listed if item[kind.id] == name] or [
+        item for item in listed if item.get(kind.name) == name
+    ]
+    if len(matches) > 1 and kind.owner:
+        project = (await cloud.account()).project_id
+        matches = [item for item in matches if item.get(kind.owner) == project] or matches
+    if len(matches) == 1:
+        return str(matches[0][kind.id])
+    if matches:
+        ids = _some([item[kind.id] for item in matches])
+        raise Failed(f"The {kind.title} name ({value}) is ambiguous. Use one of these ids: {ids}.")
+    known, is_id = await asyncio.gather(_names(cloud, kind, query), _is_id(cloud, kind, name))
+    if is_id:
+        return name
+    raise Failed(f"The {kind.title} ({value}) could not be found." + (f" There are: {_some(known)}." if known else ""))
+
+
+async def _list(cloud: Cloud, kind: Kind, query: JsonMap) -> list[JsonMap]:
+    listed = await cloud.list(kind.service, kind.path, kind.key, query=query)
+    return [item[kind.inner] for item in listed] if kind.inner else listed
+
+
+async def _names(cloud: Cloud, kind: Kind, query: JsonMap) -> list[str]:
+    """Only a hint for the user, so one page is enough."""
+    page = (await cloud.get(kind.service, kind.path, query=query))[kind.key]
+    return sorted({name for item in page if (name := (item[kind.inner] if kind.inner else item).get(kind.name))})
+
+
+async def _is_id(cloud: Cloud, kind: Kind, value: str) -> bool:
+    """Keystone's ids need not be UUIDs: "default" is one, and so are those of LDAP users."""
+    if kind.service != "identity":
+        return False
+    try:
+        await cloud.get(kind.service, f"{kind.path}/{quote(value, safe='')}")
+    except Gone:
+        return False
+    return True
+
+
+def _some(texts: Sequence[str]) -> str:
+    more = len(texts) - CANDIDATES_SHOWN
+    return ", ".join(texts[:CANDIDATES_SHOWN]) + (f" and {more} more" if more > 0 else "")
