@@ -1,0 +1,61 @@
+"""The parts of a cluster: `stoker db upgrade`, `stoker api` and `stoker worker`."""
+
+import asyncio
+import os
+
+import structlog
+
+from stoker.cli.process import CannotStart, load_settings
+from stoker.engine.context import open_engine
+from stoker.engine.queue import Queue
+from stoker.engine.store.migrate import upgrade
+from stoker.schemas.settings import Settings
+
+log = structlog.get_logger()
+
+
+async def run_upgrade(_stop: asyncio.Event) -> None:
+    # This alone of the settings, so that the job that runs migrations need not hold the secret key.
+    if not (url := os.environ.get("STOKER_DATABASE_URL")):
+        raise CannotStart("STOKER_DATABASE_URL is not set")
+    applied = await upgrade(url)
+    print("\n".join(f"Applied {name}" for name in applied) or "The database is up to date.")
+
+
+async def run_api(stop: asyncio.Event, host: str, port: int) -> None:
+    from stoker.cli.serving import listen, serving, url_of, with_public_url
+
+    settings = load_settings()
+    if settings.auth == "token" and not settings.token:
+        raise CannotStart("STOKER_TOKEN is not set: set it, or use STOKER_AUTH=keystone")
+    with listen(host, port) as listener:
+        async with (
+            open_engine(with_public_url(settings, listener), broker(settings)) as engine,
+            serving(engine, listener),
+        ):
+            log.info("the API is ready", url=url_of(listener))
+            await until_stopped(stop)
+    log.info("stopped")
+
+
+async def run_worker(stop: asyncio.Event) -> None:
+    from stoker.cli.working import working
+
+    settings = load_settings()
+    async with open_engine(settings, broker(settings)) as engine, working(engine, stop):
+        log.info("the worker is ready")
+        await until_stopped(stop)
+    log.info("stopped")
+
+
+def broker(settings: Settings) -> Queue:
+    from stoker.engine.queue.rabbit import RabbitQueue
+
+    if not settings.amqp_url:
+        raise CannotStart("STOKER_AMQP_URL is not set: a cluster needs RabbitMQ (`stoker up` does not)")
+    return RabbitQueue(settings.amqp_url.get_secret_value())
+
+
+async def until_stopped(stop: asyncio.Event) -> None:
+    await stop.wait()
+    log.info("draining")

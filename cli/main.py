@@ -1,0 +1,75 @@
+"""The `stoker` command. Each subcommand imports what it needs when it runs, which keeps `--help` quick."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(
+    help="An orchestration service for OpenStack. Settings are read from STOKER_* variables.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+db = typer.Typer(help="Look after the database.", no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(db, name="db")
+
+Host = Annotated[str, typer.Option(help="The address to listen on.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 takes a free one.")]
+
+
+@app.command()
+def up(
+    port: Port = 8004,
+    host: Host = "127.0.0.1",
+    data_dir: Annotated[
+        Path | None, typer.Option(help="Where stacks and keys are kept.", show_default="~/.local/share/stoker/CLOUD")
+    ] = None,
+    cloud: Annotated[
+        str | None, typer.Option(envvar="STOKER_CLOUD", help="An entry of clouds.yaml.", show_default="a sandbox")
+    ] = None,
+) -> None:
+    """Run all of Stoker in one process, with nothing to set up."""
+    from stoker.cli import process, standalone
+
+    process.run(standalone.run_up, host, port, data_dir, cloud)
+
+
+@app.command()
+def api(port: Port = 8004, host: Host = "127.0.0.1") -> None:
+    """Serve the REST API of a cluster."""
+    from stoker.cli import cluster, process
+
+    process.run(cluster.run_api, host, port)
+
+
+@app.command()
+def worker() -> None:
+    """Run the tasks of a cluster. Start as many as you like."""
+    from stoker.cli import cluster, process
+
+    process.run(cluster.run_worker)
+
+
+@app.command()
+def sandbox(
+    port: Port = 8005,
+    state_file: Annotated[Path | None, typer.Option(help="Keep its objects in this file across restarts.")] = None,
+) -> None:
+    """Run a simulated cloud, and print its clouds.yaml."""
+    from stoker.cli import process, simulated
+
+    process.run(simulated.run_sandbox, port, state_file)
+
+
+@db.command()
+def upgrade() -> None:
+    """Create the tables, or bring them up to date."""
+    from stoker.cli import cluster, process
+
+    process.run(cluster.run_upgrade)
+
+
+def main() -> None:
+    app(prog_name="stoker")

@@ -1,0 +1,81 @@
+"""The API on a socket, for as long as a `with` block lasts."""
+
+import asyncio
+import contextlib
+import os
+import socket
+from collections.abc import AsyncIterator, Iterator
+
+import uvicorn
+from yarl import URL
+
+from stoker.api.app import create_app
+from stoker.cli.process import CannotStart
+from stoker.engine.context import Engine
+from stoker.schemas.settings import Settings
+
+DRAIN_SECONDS = 10
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Take the port before anything else starts, so that its number is known and a clash is reported at once."""
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        raise CannotStart(f"cannot listen on {host} port {port}: {cause}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # connections inherit it
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return str(URL.build(scheme="http", host={"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port=port))
+
+
+def with_public_url(settings: Settings, listener: socket.socket) -> Settings:
+    """Token mode has no catalog to name Stoker's address, so guests get the one that it listens on."""
+    if settings.public_url or settings.auth != "token":
+        return settings
+    return settings.model_copy(update={"public_url": url_of(listener)})
+
+
+class _Server(uvicorn.Server):
+    """Leaves signals to the process, and says when it is ready."""
+
+    def __init__(self, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self.ready: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self.ready.set_result(None)
+
+
+@contextlib.asynccontextmanager
+async def serving(engine: Engine, listener: socket.socket) -> AsyncIterator[None]:
+    """On the way out, new connections are refused and requests under way are answered."""
+    server = _Server(
+        uvicorn.Config(
+            create_app(engine),
+            ws="none",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=DRAIN_SECONDS,
+        )
+    )
+    running = asyncio.create_task(server.serve([listener]))
+    try:
+        await asyncio.wait([running, server.ready], return_when=asyncio.FIRST_COMPLETED)
+        if running.done():
+            raise CannotStart("the API did not start")
+        yield
+    finally:
+        server.should_exit = True
+        await running

@@ -1,0 +1,78 @@
+"""`stoker up`: the API and a worker in one process, supplying whatever the settings do not name."""
+
+import asyncio
+import contextlib
+import os
+import shlex
+from pathlib import Path
+
+import structlog
+
+from stoker.cli.cluster import broker, until_stopped
+from stoker.cli.folder import claim, default_folder, kept, kept_secret, write_private
+from stoker.cli.postgres import EmbeddedPostgres
+from stoker.cli.process import CannotStart, load_settings
+from stoker.cli.serving import listen, serving, url_of, with_public_url
+from stoker.cli.simulated import SANDBOX, clouds_yaml, running_sandbox
+from stoker.cli.working import working
+from stoker.engine.context import open_engine
+from stoker.engine.queue.memory import MemoryQueue
+from stoker.engine.store.migrate import upgrade
+from stoker.schemas.settings import Settings
+
+log = structlog.get_logger()
+
+
+async def run_up(stop: asyncio.Event, host: str, port: int, data_dir: Path | None, cloud: str | None) -> None:
+    cloud_name = cloud or SANDBOX
+    async with contextlib.AsyncExitStack() as parts:
+        folder = parts.enter_context(claim(data_dir or default_folder(cloud_name)))
+        listener = parts.enter_context(listen(host, port))
+
+        supplied = {"cloud": cloud_name}
+        for name in "secret_key", "token":
+            if not _is_set(name):
+                supplied[name] = kept_secret(folder / name)
+        if not _is_set("database_url"):
+            supplied["database_url"] = parts.enter_context(EmbeddedPostgres(folder / "postgres")).url
+        settings = with_public_url(load_settings(**supplied), listener)
+
+        if not cloud:
+            sandbox = await parts.enter_async_context(running_sandbox(state_file=folder / "sandbox-state"))
+            write_private(folder / "clouds.yaml", clouds_yaml(sandbox))
+            os.environ["OS_CLIENT_CONFIG_FILE"] = str(folder / "clouds.yaml")
+
+        await upgrade(settings.database_url.get_secret_value())
+        queue = broker(settings) if settings.amqp_url else MemoryQueue()
+        engine = await parts.enter_async_context(open_engine(settings, queue))
+        # On another cloud every object would look already deleted, and the real ones would be forgotten.
+        if (first_cloud := kept(folder / "cloud", cloud_name)) != cloud_name:
+            raise CannotStart(f"{folder} holds stacks of the cloud {first_cloud!r}; give another --data-dir")
+        await parts.enter_async_context(working(engine, stop))
+        await parts.enter_async_context(serving(engine, listener))
+
+        print(_greeting(settings, url_of(listener), folder, simulated=not cloud), flush=True)
+        await until_stopped(stop)
+    log.info("stopped")
+
+
+def _is_set(name: str) -> bool:
+    return bool(os.environ.get(f"STOKER_{name.upper()}"))
+
+
+def _greeting(settings: Settings, url: str, folder: Path, *, simulated: bool) -> str:
+    """Valid shell, all of it. The token is read from its file, so that no terminal or log ever shows it."""
+    lines = [f"# Stoker is up at {url}, on the cloud {settings.cloud}, with its data in {folder}"]
+    if settings.auth == "keystone":
+        lines += [f"# Register {url}/v1/%(project_id)s in the catalog as the orchestration service."]
+    else:
+        token = "$STOKER_TOKEN" if _is_set("token") else f"$(cat {shlex.quote(str(folder / 'token'))})"
+        lines += [
+            "# Paste this into another shell, then try: openstack stack list",
+            "unset OS_CLOUD",
+            f"export OS_AUTH_TYPE=admin_token OS_ENDPOINT={shlex.quote(url + '/v1/default')}",
+            f'export OS_TOKEN="{token}"',
+        ]
+    if simulated:
+        lines += [f"# The cloud is simulated, and nothing real is made. Its own account is in {folder / 'clouds.yaml'}"]
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""What tests share. The fixtures that hand it out are in tests/conftest.py."""
