@@ -17,10 +17,19 @@ SECRET_KEY = "the-secret-key-of-the-tests"
 NO_BROKER = "RABBITMQ IS NOT AVAILABLE, so the queue and the cluster were not tested"
 
 
-def pytest_configure():
+def pytest_configure(config):
+    config.addinivalue_line("markers", "cloud: makes objects, and can do so on a real cloud")
     for name in list(os.environ):  # a developer's own settings must not steer the tests
         if name.startswith("STOKER_") and not name.startswith("STOKER_TEST_"):
             del os.environ[name]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark what `make test-cloud` runs: the tests that look at the cloud and need no sandbox."""
+    for item in items:
+        if {"cloud", "names"} & set(item.fixturenames) and "sandbox" not in item.fixturenames:
+            item.add_marker("cloud")
 
 
 def pytest_terminal_summary(terminalreporter):

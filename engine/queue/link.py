@@ -84,10 +84,9 @@ class Link:
                 try:
                     ids = _IDS.validate_json(message.body)
                 except ValidationError:
-                    return await message.reject()
-                if await handle(ids):
-                    return await message.ack()
-                await message.reject(requeue=not message.redelivered)
+                    await message.reject()
+                else:
+                    await (message.ack() if await handle(ids) else message.reject(requeue=not message.redelivered))
 
         for queue in self._queues:
             self._consumers.append((queue, await queue.consume(receive, timeout=ANSWER_SECONDS)))
