@@ -4,6 +4,8 @@ TYPES = {
     "OS::Heat::Delay": "delay:Delay",
     "OS::Heat::None": "value:Nothing",
     "OS::Heat::RandomString": "random_string:RandomString",
+    "OS::Heat::ResourceChain": "chain:ResourceChain",
+    "OS::Heat::ResourceGroup": "resource_group:ResourceGroup",
     "OS::Heat::TestResource": "stand_in:StandIn",
     "OS::Heat::Value": "value:Value",
 }

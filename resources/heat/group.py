@@ -1,0 +1,102 @@
+"""What all groups share: a nested stack of members, changed in batches, whose attributes are read together."""
+
+import asyncio
+from collections.abc import Iterable, Mapping, Sequence
+
+from stoker.resources.composite import Child, Composite, Nested, Outline
+from stoker.resources.contract import Existing
+from stoker.resources.heat.batches import PACE_FIELDS, Pace, Rollout
+from stoker.resources.outcomes import Failed
+from stoker.schemas.properties import Attribute, Property
+from stoker.schemas.values import Json, JsonMap, Path, select
+
+REFS = Attribute("list", "What get_resource gives for each member, in order.", live=True)
+REFS_MAP = Attribute("map", "What get_resource gives for each member, by its name.", live=True)
+BY_NAME = Attribute("map", "The attribute named next in the path, of each member by its name.", live=True)
+
+UNGUARDED_PACE_FIELDS = {name: PACE_FIELDS[name] for name in ("max_batch_size", "pause_time")}
+BATCH_CREATE = Property("map", "Creates the members a few at a time.", fields=UNGUARDED_PACE_FIELDS)
+ROLLING_UPDATE = Property("map", "Gives the members a new definition a few at a time.", fields=PACE_FIELDS)
+
+
+def child_of(definitions: Mapping[str, JsonMap], pause: float = 0) -> Child:
+    return Child({"heat_template_version": "2015-04-30", "resources": definitions}, pause=pause)
+
+
+def member_definition(kind: Json, properties: Json, **others: Json) -> JsonMap:
+    """An entry of the nested template. What is null is left out, so that the member's own defaults apply."""
+    if isinstance(properties, dict):
+        properties = {name: value for name, value in properties.items() if value is not None}
+    return {"type": kind} | {key: value for key, value in {"properties": properties, **others}.items() if value}
+
+
+async def attribute_of_each(nested: Nested, names: Sequence[str], path: Path) -> JsonMap:
+    return dict(zip(names, await asyncio.gather(*(nested.attribute(name, path) for name in names)), strict=True))
+
+
+class Group(Composite):
+    """A subclass says what the members should be in `definitions`, and may override the other hooks."""
+
+    any_attribute = True
+
+    def definitions(self, outline: Outline) -> dict[str, JsonMap]:
+        """Each member's entry in the nested template, by name."""
+        raise NotImplementedError
+
+    def spares(self, outline: Outline, wanted: Mapping[str, JsonMap]) -> Iterable[tuple[str, JsonMap]]:
+        """Members that may stand in for others while those are updated."""
+        return ()
+
+    def pace(self, outline: Outline) -> Pace | None:
+        policy = outline.update_policy.get("batch_create" if outline.creating else "rolling_update")
+        return None if policy is None else Pace(**policy)
+
+    async def names(self, resource: Existing, nested: Nested) -> list[str]:
+        """The members whose attributes are listed, in order."""
+        return sorted((member.name for member in await nested.members()), key=lambda name: (len(name), name))
+
+    def member_at(self, resource: Existing, position: str) -> str:
+        """The member that `resource.<position>` means."""
+        return position
+
+    def goal(self, outline: Outline) -> Child:
+        return child_of(self.definitions(outline))
+
+    def batch(self, outline: Outline, goal: Child) -> Child | None:
+        if (pace := self.pace(outline)) is None:
+            return None
+        assert isinstance(goal.template, dict)
+        wanted = goal.template["resources"]
+        rollout = Rollout(outline.members, wanted, pace)
+        if not (outline.creating or rollout.outdated):
+            return None  # a change of size alone is made in one step
+        stop = rollout.next_stop(self.spares(outline, wanted))
+        return None if stop is None else child_of(stop, pace.pause_time)
+
+    async def read(self, resource: Existing, nested: Nested, path: Path) -> Json:
+        key, rest = str(path[0]), path[1:]
+        if key.startswith("resource."):
+            _, position, *attribute = key.split(".", 2)
+            name, rest = self.member_at(resource, position), (*attribute, *rest)
+            return await (nested.attribute(name, rest) if rest else nested.reference(name))
+        names = await self.names(resource, nested)
+        if key in ("refs", "refs_map"):
+            references = await asyncio.gather(*map(nested.reference, names))
+            return select(references if key == "refs" else dict(zip(names, references, strict=True)), rest)
+        return await self.read_members(resource, nested, names, path)
+
+    async def read_members(self, resource: Existing, nested: Nested, names: list[str], path: Path) -> Json:
+        """Any attribute but the references and `resource.<position>`."""
+        if path[0] != "attributes":
+            return list((await attribute_of_each(nested, names, path)).values())
+        return await attribute_of_each(nested, names, member_path(resource, path))
+
+
+def member_path(resource: Existing, path: Path) -> Path:
+    """What follows an attribute such as `attributes`, which means nothing by itself."""
+    if not path[1:]:
+        raise Failed(
+            f"The Referenced Attribute ({resource.name} {path[0]}) is incorrect. "
+            "Follow it with the name of an attribute of the members."
+        )
+    return path[1:]
