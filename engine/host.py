@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from stoker.engine.store import guests, metadata
 from stoker.engine.store.software import SoftwareStore
+from stoker.resources.cloud import Cloud
 from stoker.resources.guests.credentials import Guest
 from stoker.resources.outcomes import Failed
 from stoker.schemas.goal import Identity
@@ -48,8 +49,18 @@ class EngineHost:
         return self.incarnation.state.kind
 
     @property
+    def data(self) -> JsonMap:
+        return self.incarnation.state.data
+
+    def cloud_as(self, credential: JsonMap | None) -> Cloud:
+        return self.engine.clouds.open(credential)
+
+    @property
     def software(self) -> SoftwareStore:
         return SoftwareStore(self.engine.database, self.stack.project)
+
+    def key(self, purpose: str) -> str:
+        return self.engine.database.vault.key("host", self.stack.project, purpose)
 
     async def metadata(self) -> JsonMap:
         return await metadata.own_metadata(self.engine.database, self.incarnation.id)
@@ -66,10 +77,13 @@ class EngineHost:
 
         await wake(self.engine, self.stack.id, None if everyone else [self.name])
 
+    async def address(self) -> str:
+        return await public_url(self.engine)
+
     async def guest(self) -> Guest:
         guest_id, secret = await guests.issue(self.engine.database, self.incarnation.id)
         stack = Identity(self.stack.project, self.stack.name, self.stack.id, len(self.stack.ancestors))
-        return Guest(guest_id, secret, await public_url(self.engine), stack, self.name)
+        return Guest(guest_id, secret, await self.address(), stack, self.name)
 
     async def forget(self) -> None:
         await guests.forget(self.engine.database, self.incarnation.id)

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
+from stoker.resources.cloud import Cloud
 from stoker.resources.guests.credentials import Guest
 from stoker.resources.outcomes import Cause, NotYet
 from stoker.schemas.software import Config, Deployment
@@ -68,7 +69,17 @@ class Host(Protocol):
         """The resource's type, after aliases are resolved."""
 
     @property
+    def data(self) -> JsonMap:
+        """The type's own data, as last read. It is for a peer to look at, and not to change."""
+
+    @property
     def software(self) -> Software: ...
+
+    def cloud_as(self, credential: JsonMap | None) -> Cloud:
+        """The cloud as someone other than the stack's owner. None is Stoker's own account."""
+
+    def key(self, purpose: str) -> str:
+        """A secret that is the same for all who name this purpose in this project."""
 
     async def metadata(self) -> JsonMap:
         """What has been stored here. Readers see it laid over the template's metadata."""
@@ -81,6 +92,9 @@ class Host(Protocol):
 
     async def wake(self, everyone: bool = False) -> None:
         """Wake this resource if it waits for a signal, or else all in its stack that do."""
+
+    async def address(self) -> str:
+        """Stoker's own URL, as guests reach it."""
 
     async def guest(self) -> Guest:
         """This incarnation's credential, which is issued when first asked for."""

@@ -39,7 +39,7 @@ class Token:
 
 
 def credential_key(credential: JsonMap | None) -> Hashable:
-    return credential and (credential.get("trust_id"), credential.get("token"))
+    return credential and (credential.get("trust_id"), credential.get("token"), credential.get("password"))
 
 
 class Tokens:
@@ -67,6 +67,15 @@ class Tokens:
             if reply.status in (401, 404):  # it may be our own token that Keystone no longer knows
                 reply = await self._use_trust(await self.get(None, rejected=own), trust_id)
             _check(reply, "The trust that this stack acts through was deleted, has expired or lost its user")
+            return self._token(reply.headers["X-Subject-Token"], reply.body["token"])
+        if password := credential.get("password"):
+            identity = {
+                "methods": ["password"],
+                "password": {"user": {"id": credential["user_id"], "password": password}},
+            }
+            body = {"auth": {"identity": identity, "scope": {"project": {"id": credential["project"]}}}}
+            reply = await self._transport.send("identity", "POST", f"{self._auth_url}/auth/tokens", {}, body)
+            _check(reply, "The user that was made for a guest cannot log in")
             return self._token(reply.headers["X-Subject-Token"], reply.body["token"])
         headers = {"X-Auth-Token": credential["token"], "X-Subject-Token": credential["token"]}
         reply = await self._transport.send("identity", "GET", f"{self._auth_url}/auth/tokens", headers)

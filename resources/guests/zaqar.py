@@ -1,0 +1,99 @@
+"""Queues in Zaqar that a guest reads or writes.
+
+Zaqar knows only Keystone's users, and shows a user every queue of its project. So each guest gets a user and an
+empty project of its own, which Stoker's account makes, and Stoker reaches the queue as that user.
+"""
+
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeAlias
+
+from stoker.resources.cloud import Cloud
+from stoker.resources.contract import Draft
+from stoker.resources.outcomes import Failed, Gone
+from stoker.schemas.values import Json, JsonMap
+
+CloudAs: TypeAlias = Callable[[JsonMap | None], Cloud]
+
+SERVICE = "messaging"
+GUEST_ROLE = "heat_stack_user"  # allows nothing in other services, and clouds that ran Heat have it
+MESSAGE_SECONDS = 3600
+PAGE = 20  # the most that Zaqar gives at once by default
+CLIENT = {"Client-ID": str(uuid.uuid5(uuid.NAMESPACE_OID, "stoker"))}
+
+
+async def open_queue(resource: Draft) -> JsonMap:
+    """The settings with which an agent logs in and finds the queue."""
+    await resource.cloud.endpoint(SERVICE)
+    own = resource.host.cloud_as(None)
+    account = await own.account()
+    if not (roles := await own.list("identity", "/roles", "roles", query={"name": GUEST_ROLE})):
+        raise Failed(f"The Zaqar transports need a role named {GUEST_ROLE} in Keystone.")
+    if "zaqar" not in resource.data:
+        resource.data["zaqar"] = {"password": uuid.uuid4().hex}
+        await resource.checkpoint()
+    password = resource.data["zaqar"]["password"]
+    named = {"name": _name(resource), "domain_id": account.project_domain_id}
+    project = await _ensure(own, "project", named)
+    user = await _ensure(own, "user", named, password=password)
+    await own.put("identity", f"/projects/{project}/users/{user}/roles/{roles[0]['id']}")
+    queue = {"user_id": user, "project_id": project, "password": password, "queue_id": resource.token}
+    queue = resource.data["zaqar"] = queue | {"auth_url": account.auth_url, "region_name": account.region}
+    await resource.checkpoint()
+    await _as_guest(resource.host.cloud_as, queue).put(SERVICE, _path(queue), {}, headers=CLIENT)
+    return dict(queue)
+
+
+async def post(cloud: Cloud, queue_id: str, body: Json, seconds: int = MESSAGE_SECONDS) -> None:
+    messages = {"messages": [{"body": body, "ttl": seconds}]}
+    await cloud.post(SERVICE, f"/queues/{queue_id}/messages", messages, headers=CLIENT)
+
+
+async def write(cloud_as: CloudAs, queue: JsonMap, document: JsonMap) -> None:
+    await post(_as_guest(cloud_as, queue), queue["queue_id"], document)
+
+
+async def read(cloud_as: CloudAs, queue: JsonMap) -> dict[str, Json]:
+    """The queue's messages by id, oldest first. They stay in it until `remove`, so a crash loses none."""
+    query = {"echo": "true", "limit": PAGE}
+    page = await _as_guest(cloud_as, queue).get(SERVICE, f"{_path(queue)}/messages", query=query, headers=CLIENT)
+    return {message["id"]: message["body"] for message in page["messages"]}
+
+
+async def remove(cloud_as: CloudAs, queue: JsonMap, ids: list[str]) -> None:
+    if ids:
+        query = {"ids": ",".join(ids)}
+        await _as_guest(cloud_as, queue).delete(SERVICE, f"{_path(queue)}/messages", query=query, headers=CLIENT)
+
+
+async def close(resource: Draft) -> None:
+    if not (queue := resource.data.get("zaqar")):
+        return
+    own = resource.host.cloud_as(None)
+    named = {"name": _name(resource), "domain_id": (await own.account()).project_domain_id}
+    users = await own.list("identity", "/users", "users", query=named)
+    if users and "queue_id" in queue:
+        await _as_guest(resource.host.cloud_as, queue).delete(SERVICE, _path(queue), headers=CLIENT)
+    projects = await own.list("identity", "/projects", "projects", query=named)
+    for path in [f"/users/{user['id']}" for user in users] + [f"/projects/{project['id']}" for project in projects]:
+        with suppress(Gone):
+            await own.delete("identity", path)
+
+
+async def _ensure(cloud: Cloud, kind: str, named: JsonMap, **more: str) -> str:
+    """The name holds the incarnation's token, so whatever bears it was made by an earlier try."""
+    found = await cloud.list("identity", f"/{kind}s", f"{kind}s", query=named)
+    return str((found[0] if found else (await cloud.post("identity", f"/{kind}s", {kind: named | more}))[kind])["id"])
+
+
+def _as_guest(cloud_as: CloudAs, queue: JsonMap) -> Cloud:
+    return cloud_as({"user_id": queue["user_id"], "password": queue["password"], "project": queue["project_id"]})
+
+
+def _name(resource: Draft) -> str:
+    return f"stoker-guest-{resource.token}"
+
+
+def _path(queue: JsonMap) -> str:
+    return f"/queues/{queue['queue_id']}"
