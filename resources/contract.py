@@ -61,6 +61,7 @@ class ResourceType:
     service: ClassVar[str | None] = None  # the catalog must list it, such as "network"
     effects: ClassVar[bool] = True  # steps reach outside, so intent is committed before they run
     holds_data: ClassVar[bool] = False  # never deleted to make room for its successor
+    unique: ClassVar[bool] = False  # `find` goes by a name that only one object can have, so there are no twins
     any_property: ClassVar[bool] = False  # names outside the schema are accepted
     any_attribute: ClassVar[bool] = False
 

@@ -2,9 +2,23 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import StrEnum
 
+from pydantic import ConfigDict
+
+from stoker.schemas.goal import Identity
 from stoker.schemas.status import Action, Status
 from stoker.schemas.values import Json, JsonMap
+
+
+class Flag(StrEnum):
+    """How a stack's latest operation runs."""
+
+    TIDY = "tidy"  # it cleans up as soon as it has converged; otherwise its root does that later
+    CLEANING = "cleaning"  # it has converged, and is removing what is left over
+    QUIET = "quiet"  # a clean-up on the root's behalf, which shows only if it fails
+    OBSERVE = "observe"  # it compares with the cloud, and not only with what was applied
+    ABANDON = "abandon"  # it forgets objects and deletes none
 
 
 @dataclass(slots=True)
@@ -28,9 +42,10 @@ class Stack:
     credential_id: int | None
     traversal: int | None  # the running operation, as the id of its closing task
     deadline: datetime
-    options: JsonMap  # how that operation runs
+    flags: set[Flag]
     untidy: bool  # something in or below this stack awaits clean-up
     size: int  # resources in the goal
+    tree_size: int  # of a root: the sum of that over its tree
     created_at: datetime
     updated_at: datetime | None
     deleted_at: datetime | None
@@ -39,16 +54,21 @@ class Stack:
     def parent_id(self) -> str | None:
         return self.ancestors[-1] if self.ancestors else None
 
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.project, self.name, self.id, len(self.ancestors))
+
 
 @dataclass(slots=True)
 class Pending:
     """An action that has begun on an incarnation, and how far it has got."""
 
     task: int  # who follows it; a later task takes it over
-    stage: str
+    stages: list[str]  # those still to run
     started: float  # database time, in seconds
-    sent: bool = False  # a create may have reached the cloud
-    failing_since: float | None = None
+    inherited: bool = False  # it was begun for an earlier goal
+    cause: str | None = None  # what it last waited for
+    notes: JsonMap = field(default_factory=dict)  # the engine's checkpoint
     progress: JsonMap = field(default_factory=dict)  # the type's own checkpoint
 
 
@@ -56,11 +76,15 @@ class Pending:
 class State:
     """The encrypted part of an incarnation."""
 
+    __pydantic_config__ = ConfigDict(ser_json_inf_nan="constants")
+
     kind: str = ""  # the type after aliases are resolved
     token: str = ""  # marks the object, so that it can be found after a lost reply
-    given: JsonMap = field(default_factory=dict)  # the latest properties, before names became ids
-    attempted: JsonMap | None = None  # the same, after; None once they have been applied
-    applied: JsonMap = field(default_factory=dict)
+    sent: bool = False  # a create may have reached the cloud, and no id has come back
+    doubted: bool = False  # the outcome of a create was once unknown, so a twin may still turn up
+    applied: JsonMap = field(default_factory=dict)  # properties
+    attempted: JsonMap | None = None  # the latest properties, until they have been applied
+    spelled: JsonMap = field(default_factory=dict)  # those of the latest that gave names for ids, as written
     uncertain: list[str] = field(default_factory=list)  # properties that an unfinished update may have changed
     hidden: list[str] = field(default_factory=list)  # properties that are never shown
     attributes: JsonMap = field(default_factory=dict)
@@ -71,6 +95,7 @@ class State:
     deletion_policy: str = "Delete"
     external: bool = False
     configured: bool = False  # its create ran to the end
+    suspended: bool = False
     unhealthy: bool = False
     released: bool = False  # it gave up its claims to a successor
     pending: Pending | None = None

@@ -39,9 +39,10 @@ CREATE TABLE stacks (
     credential_id    bigint,
     traversal        bigint,
     deadline         timestamptz NOT NULL,
-    options          jsonb NOT NULL,
+    flags            text[] NOT NULL,
     untidy           boolean NOT NULL,
     size             integer NOT NULL,
+    tree_size        integer NOT NULL,
     created_at       timestamptz NOT NULL,
     updated_at       timestamptz,
     deleted_at       timestamptz
@@ -90,6 +91,7 @@ CREATE TABLE tasks (
     payload     bytea,
     wakes       integer NOT NULL DEFAULT 0,
     cause       text,                 -- what it last waited for
+    since       timestamptz,          -- when it began to wait for that
     cleared     text[] NOT NULL DEFAULT '{}',  -- hooks
     fate        text                  -- why its traversal ended without it
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000);

@@ -1,0 +1,62 @@
+"""What a process holds once, and hands to everything in the engine."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from cachetools import LRUCache
+
+from stoker.engine.language import Blueprint, bind
+from stoker.engine.queue import Queue
+from stoker.engine.store.database import Database, open_database
+from stoker.engine.store.documents import Documents
+from stoker.engine.store.migrate import require_current
+from stoker.engine.store.reads import Reads
+from stoker.engine.store.trees import Trees
+from stoker.resources.cloud import Clouds
+from stoker.schemas.records import Stack
+from stoker.schemas.settings import Settings
+
+CACHED_RESOURCES = 150_000
+
+
+class Engine:
+    def __init__(self, settings: Settings, database: Database, queue: Queue, clouds: Clouds) -> None:
+        self.settings, self.database, self.queue, self.clouds = settings, database, queue, clouds
+        self.documents = Documents(database)
+        self.reads = Reads(database)
+        self._blueprints: LRUCache[tuple[str, str], Blueprint] = LRUCache(
+            CACHED_RESOURCES, lambda blueprint: min(len(blueprint.names) + 20, CACHED_RESOURCES // 2)
+        )
+
+    async def blueprint(self, stack: Stack, revision: str | None = None) -> Blueprint:
+        key = stack.id, revision or stack.revision
+        if key not in self._blueprints:
+            goal = await self.documents.goal(key[1])
+            if key not in self._blueprints:  # all tasks of a batch get here together
+                self._blueprints[key] = bind(goal, stack.identity)
+        return self._blueprints[key]
+
+    def remember(self, revision: str, blueprint: Blueprint) -> None:
+        self._blueprints[blueprint.identity.id, revision] = blueprint
+
+    @asynccontextmanager
+    async def locked(self, root_id: str) -> AsyncIterator[Trees]:
+        """Change one tree of stacks. The tasks that this makes due are announced once it has committed."""
+        async with self.database.transaction() as connection:
+            trees = Trees(connection, self.database.vault)
+            await trees.lock([root_id])
+            yield trees
+            await trees.write()
+        self.queue.publish(trees.ready)
+
+
+@asynccontextmanager
+async def open_engine(settings: Settings, queue: Queue) -> AsyncIterator[Engine]:
+    async with AsyncExitStack() as closing:
+        database = await closing.enter_async_context(open_database(settings))
+        await require_current(database)
+        clouds = Clouds(settings)
+        closing.push_async_callback(clouds.close)
+        await queue.start()
+        closing.push_async_callback(queue.close)
+        yield Engine(settings, database, queue, clouds)

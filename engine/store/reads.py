@@ -1,0 +1,65 @@
+"""The engine's reads outside a transaction. (The API's listings are in `listings`.)"""
+
+from collections.abc import Iterable, Mapping
+
+from asyncpg import Record
+from cachetools import LRUCache
+
+from stoker.engine.batching import SharedRead
+from stoker.engine.store.database import Database, queries
+from stoker.engine.store.rows import incarnation_of, stack_of
+from stoker.schemas.records import Incarnation, Stack
+from stoker.schemas.values import JsonMap
+
+SQL = queries(__file__)
+
+
+class Reads:
+    def __init__(self, database: Database) -> None:
+        self._pool, self._vault = database.pool, database.vault
+        self.stacks = SharedRead(self._stacks)
+        self.named = SharedRead(self._named)  # every incarnation of a name
+        self.members = SharedRead(self._members)  # the current incarnations of a stack
+        self._credentials = SharedRead(self._fetch_credentials)
+        self._known_credentials: LRUCache[int, JsonMap | None] = LRUCache(1000)
+
+    async def credential(self, credential_id: int | None) -> JsonMap | None:
+        if credential_id is None:
+            return None
+        if credential_id not in self._known_credentials:
+            # A row that is gone must not turn into None, which is Stoker's own account.
+            found = await self._credentials.many([credential_id])
+            self._known_credentials[credential_id] = found[credential_id]
+        return self._known_credentials[credential_id]
+
+    async def holders(self, physical_id: str) -> list[tuple[Incarnation, str]]:
+        """Each with the id of its root."""
+        records = await self._pool.fetch(SQL["holders"], physical_id)
+        return [(incarnation_of(self._vault, row), root_id) for row, root_id in records]
+
+    async def outgoing(self, root_id: str, claims: list[str]) -> list[tuple[Incarnation, bool]]:
+        """Each with whether a task to release it is under way."""
+        records = await self._pool.fetch(SQL["outgoing"], root_id, claims)
+        return [(incarnation_of(self._vault, row), asked) for row, asked in records]
+
+    async def _stacks(self, ids: list[str]) -> Mapping[str, Stack]:
+        return {record["id"]: stack_of(record) for record in await self._pool.fetch(SQL["stacks"], ids)}
+
+    async def _named(self, keys: list[tuple[str, str]]) -> Mapping[tuple[str, str], list[Incarnation]]:
+        found: dict[tuple[str, str], list[Incarnation]] = {key: [] for key in keys}
+        records = await self._pool.fetch(SQL["named"], [key[0] for key in keys], [key[1] for key in keys])
+        for row in self._incarnations(records):
+            found[row.stack_id, row.name].append(row)
+        return found
+
+    async def _members(self, stack_ids: list[str]) -> Mapping[str, list[Incarnation]]:
+        found: dict[str, list[Incarnation]] = {stack_id: [] for stack_id in stack_ids}
+        for row in self._incarnations(await self._pool.fetch(SQL["members"], stack_ids)):
+            found[row.stack_id].append(row)
+        return found
+
+    async def _fetch_credentials(self, ids: list[int]) -> Mapping[int, JsonMap]:
+        return {key: self._vault.open(body) for key, body in await self._pool.fetch(SQL["credentials"], ids)}
+
+    def _incarnations(self, records: list[Record]) -> Iterable[Incarnation]:
+        return (incarnation_of(self._vault, record) for record in records)

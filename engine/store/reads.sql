@@ -1,0 +1,29 @@
+-- name: stacks
+SELECT * FROM stacks WHERE id = ANY ($1);
+
+-- name: named
+SELECT r.* FROM unnest($1::text[], $2::text[]) wanted (stack_id, name)
+JOIN resources r ON (r.stack_id, r.name) = (wanted.stack_id COLLATE "C", wanted.name COLLATE "C");
+
+-- name: members
+SELECT * FROM resources WHERE stack_id = ANY ($1) AND current;
+
+-- name: credentials
+SELECT id, body FROM credentials WHERE id = ANY ($1::bigint[]);
+
+-- name: holders
+-- The incarnations, in any stack, whose object has this id.
+SELECT r AS row, s.root_id FROM resources r JOIN stacks s ON s.id = r.stack_id WHERE r.physical_id = $1;
+
+-- name: outgoing
+-- Those in a tree that hold one of the claims and are on their way out, by themselves or with a stack around them.
+SELECT r AS row,
+       EXISTS (SELECT FROM tasks t WHERE (t.stack_id, t.name) = (r.stack_id, r.name) AND t.kind = 'release') AS asked
+FROM resources r JOIN stacks s ON s.id = r.stack_id
+WHERE r.claims && $2 AND r.claims <> '{}' AND s.root_id || '' = $1 AND (
+    NOT r.current OR EXISTS (
+        SELECT FROM unnest(s.ancestors || s.id) around (id)
+        JOIN resources owner ON owner.physical_id = around.id AND owner.child_id = around.id
+        WHERE NOT owner.current
+    )
+);

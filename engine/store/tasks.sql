@@ -1,0 +1,15 @@
+-- name: advance
+SELECT * FROM advance($1, $2, $3, $4);
+
+-- name: renew
+-- It never waits for a lock, so it needs no root's. A lease that is skipped is being ended or taken.
+UPDATE leases SET expires_at = clock_timestamp() + $2
+WHERE (stack_id, name) IN (SELECT stack_id, name FROM leases WHERE token = ANY ($1::bigint[]) FOR UPDATE SKIP LOCKED)
+RETURNING token;
+
+-- name: overdue
+-- Tasks that should be running and are not: their message or their worker is lost.
+SELECT id FROM tasks t
+WHERE due_at < now() - $1::interval
+  AND NOT EXISTS (SELECT FROM leases l WHERE (l.stack_id, l.name) = (t.stack_id, t.name) AND l.expires_at >= now())
+ORDER BY due_at LIMIT $2;

@@ -1,0 +1,145 @@
+"""A transaction on trees of stacks, under their roots' locks. Changes gather, and are written in one statement."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+import asyncpg
+
+from stoker.engine.store import reads
+from stoker.engine.store.database import Connection, queries
+from stoker.engine.store.documents import Unsaved
+from stoker.engine.store.rows import Row, event_row, incarnation_of, incarnation_row, stack_of, stack_row, task_row
+from stoker.engine.store.vault import Vault
+from stoker.schemas.errors import Busy
+from stoker.schemas.records import Incarnation, Stack
+from stoker.schemas.values import JsonMap
+from stoker.schemas.work import Event, Fate, Placed, Task
+
+SQL = queries(__file__)
+
+
+class Unstarted(NamedTuple):
+    id: int
+    stack_id: str
+    name: str
+    type: str
+
+
+@dataclass(slots=True)
+class Changes:
+    documents: Unsaved = field(default_factory=dict)
+    stacks: dict[str, Stack] = field(default_factory=dict)
+    unstarted: list[Unstarted] = field(default_factory=list)
+    dropped: list[int] = field(default_factory=list)  # incarnations that the goal no longer names
+    tidied: list[str] = field(default_factory=list)  # stacks in which nothing is left over
+    tasks: list[Task] = field(default_factory=list)
+    events: list[Row] = field(default_factory=list)
+    woken: set[tuple[str, str]] = field(default_factory=set)  # by stack and name
+
+
+class Trees:
+    now: datetime
+
+    def __init__(self, connection: Connection, vault: Vault) -> None:
+        self.connection, self._vault = connection, vault
+        self.stacks: dict[str, Stack] = {}  # as read under the lock, with this transaction's changes
+        self.changes = Changes()
+        self.ready: list[int] = []  # tasks to run once this has committed
+
+    async def lock(self, root_ids: Collection[str]) -> None:
+        records = await self.connection.fetch(SQL["lock"], root_ids)
+        self.stacks.update({record["stack"]["id"]: stack_of(record["stack"]) for record in records})
+        self.now = records[-1]["now"] if records else await self.connection.fetchval(SQL["now"])
+
+    async def load(self, stack_ids: Iterable[str]) -> None:
+        if missing := [each for each in stack_ids if each not in self.stacks]:
+            self._known(await self.connection.fetch(reads.SQL["stacks"], missing))
+
+    def save(self, stack: Stack) -> None:
+        self.stacks[stack.id] = self.changes.stacks[stack.id] = stack
+
+    def tell(self, stack: Stack, event: Event) -> None:
+        self.changes.events.append(event_row(self._vault, stack.root_id, stack.id, event))
+
+    async def halt(self, stack_ids: Sequence[str], fate: Fate) -> list[Stack]:
+        """End the traversals in and below these stacks, and return the stacks below that were running."""
+        await self.write()
+        running = self._known(await self.connection.fetch(SQL["running_below"], stack_ids))
+        tops = set(stack_ids)
+        below = [stack for stack in running if stack.id not in tops]
+        halted = [*stack_ids, *(stack.id for stack in below)]
+        self.ready += [record["id"] for record in await self.connection.fetch(SQL["halt"], halted, fate, self.now)]
+        return below
+
+    async def placed(self, stack_ids: Sequence[str]) -> dict[str, list[Placed]]:
+        found: dict[str, list[Placed]] = {stack_id: [] for stack_id in stack_ids}
+        for stack_id, *row in await self.connection.fetch(SQL["placed"], stack_ids) if stack_ids else ():
+            found[stack_id].append(Placed(*row))
+        return found
+
+    async def untidy(self, stack_ids: Sequence[str]) -> set[str]:
+        return {record[0] for record in await self.connection.fetch(SQL["untidy"], stack_ids)} if stack_ids else set()
+
+    async def failures(self, stack_id: str) -> list[str]:
+        return [record["reason"] for record in await self.connection.fetch(SQL["failures"], stack_id)]
+
+    async def ids(self, count: int) -> list[int]:
+        ids: list[int] = await self.connection.fetchval(SQL["ids"], count)
+        return ids
+
+    async def count_stacks(self, project: str) -> int:
+        return int(await self.connection.fetchval(SQL["count_stacks"], project))
+
+    async def save_credential(self, credential: JsonMap) -> int:
+        return int(await self.connection.fetchval(SQL["save_credential"], self._vault.seal(credential)))
+
+    async def idle_row(self, stack_id: str, name: str) -> Incarnation | None:
+        record = await self.connection.fetchrow(SQL["idle_row"], stack_id, name)
+        return incarnation_of(self._vault, record) if record else None
+
+    async def mark(self, row: Incarnation) -> None:
+        await self.connection.execute(SQL["mark_row"], [incarnation_row(self._vault, row)])
+
+    async def clear_hook(self, stack_id: str, name: str, hook: str) -> bool:
+        self.changes.woken.add((stack_id, name))
+        return bool(await self.connection.fetch(SQL["clear_hook"], stack_id, name, hook))
+
+    async def awaiting_signal(self, stack_id: str) -> list[str]:
+        return [record["name"] for record in await self.connection.fetch(SQL["awaiting_signal"], stack_id)]
+
+    async def write(self) -> None:
+        changes, self.changes = self.changes, Changes()
+        if changes == self.changes:
+            return
+        if unnumbered := [task for task in changes.tasks if not task.id]:
+            for task, task_id in zip(unnumbered, await self.ids(len(unnumbered)), strict=True):
+                task.id = task_id
+        try:
+            woken = await self.connection.fetch(
+                SQL["write"],
+                [(key, refs, body, self.now) for key, (refs, body) in changes.documents.items()],
+                [stack_row(stack) for stack in changes.stacks.values()],
+                *_columns(changes.unstarted, 4),
+                changes.dropped,
+                changes.tidied,
+                [task_row(self._vault, task) for task in changes.tasks],
+                changes.events,
+                *_columns(changes.woken, 2),
+                self.now,
+            )
+        except asyncpg.UniqueViolationError as error:
+            if error.constraint_name != "stack_names":
+                raise
+            name = next(iter(changes.stacks.values())).name
+            raise Busy(f"The Stack ({name}) already exists.", "StackExists") from error
+        self.ready += [record["id"] for record in woken]
+        self.ready += [task.id for task in changes.tasks if task.due_at and task.due_at <= self.now]
+
+    def _known(self, records: list[asyncpg.Record]) -> list[Stack]:
+        return [self.stacks.setdefault(record["id"], stack_of(record)) for record in records]
+
+
+def _columns(rows: Collection[Row], width: int) -> list[Row]:
+    return list(zip(*rows, strict=True)) or [()] * width

@@ -1,0 +1,108 @@
+-- name: lock
+-- Roots first, in id order, and only then the clock: that orders all changes within a tree.
+SELECT stack, clock_timestamp() AS now
+FROM (SELECT s AS stack FROM stacks s WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE) locked;
+
+-- name: now
+SELECT clock_timestamp();
+
+-- name: running_below
+WITH RECURSIVE below AS (
+    SELECT unnest($1::text[]) COLLATE "C" AS id
+    UNION
+    SELECT s.id FROM below JOIN stacks s ON s.ancestors[cardinality(s.ancestors)] = below.id
+    WHERE s.owner IS NOT NULL AND s.deleted_at IS NULL
+)
+SELECT s.* FROM below JOIN stacks s USING (id) WHERE s.traversal IS NOT NULL;
+
+-- name: halt
+-- Drops the tasks of these stacks' traversals that have not begun, and wakes the others to see out what they began.
+WITH theirs AS MATERIALIZED (
+    SELECT t.id, t.kind <> 'close' AND (t.cause IS NOT NULL OR l.task_id IS NOT DISTINCT FROM t.id) AS begun
+    FROM tasks t LEFT JOIN leases l ON (l.stack_id, l.name) = (t.stack_id, t.name)
+    WHERE t.stack_id = ANY ($1) AND t.traversal IS NOT NULL
+), dropped AS (
+    DELETE FROM tasks WHERE id = ANY (ARRAY(SELECT id FROM theirs WHERE NOT begun))
+), closers AS (
+    DELETE FROM leases WHERE stack_id = ANY ($1) AND name = ''
+)
+UPDATE tasks SET
+    fate = CASE WHEN $2 IN ('cancelled', 'expired') THEN $2 ELSE coalesce(fate, $2) END,
+    dependents = '{}', wakes = wakes + 1, due_at = $3
+WHERE id = ANY (ARRAY(SELECT id FROM theirs WHERE begun))
+RETURNING id;
+
+-- name: placed
+SELECT r.stack_id, r.id, r.name, r.current, r.built_on, r.was_on,
+       r.child_id IS NOT NULL AND (SELECT untidy AND deleted_at IS NULL FROM stacks WHERE id = r.child_id)
+FROM resources r WHERE r.stack_id = ANY ($1);
+
+-- name: untidy
+SELECT id FROM unnest($1::text[]) id
+WHERE EXISTS (
+    SELECT FROM resources r WHERE r.stack_id = id.id COLLATE "C" AND (
+        NOT r.current
+        OR r.child_id IS NOT NULL AND (SELECT untidy AND deleted_at IS NULL FROM stacks s WHERE s.id = r.child_id)
+    )
+);
+
+-- name: failures
+SELECT reason FROM resources WHERE stack_id = $1 AND current AND status = 'FAILED' ORDER BY name LIMIT 10;
+
+-- name: ids
+SELECT array_agg(nextval('ids')) FROM generate_series(1, $1);
+
+-- name: count_stacks
+SELECT count(*) FROM stacks WHERE project = $1 AND deleted_at IS NULL AND owner IS NULL;
+
+-- name: save_credential
+INSERT INTO credentials (body) VALUES ($1) RETURNING id;
+
+-- name: idle_row
+-- The current incarnation of a name, unless somebody is acting on it.
+SELECT * FROM resources r WHERE stack_id = $1 AND name = $2 AND current
+AND NOT EXISTS (SELECT FROM leases l WHERE (l.stack_id, l.name) = (r.stack_id, r.name));
+
+-- name: mark_row
+UPDATE resources SET action = r.action, status = r.status, reason = r.reason, updated_at = r.updated_at, state = r.state
+FROM unnest($1::resources[]) r WHERE resources.id = r.id;
+
+-- name: clear_hook
+UPDATE tasks SET cleared = cleared || $3::text WHERE stack_id = $1 AND name = $2 AND cause = $3 AND $3 <> ALL (cleared)
+RETURNING id;
+
+-- name: awaiting_signal
+-- A task that holds a lease may be about to wait.
+SELECT name FROM tasks WHERE stack_id = $1 AND cause = 'signal' UNION SELECT name FROM leases WHERE stack_id = $1;
+
+-- name: write
+-- Gives the tasks that were woken.
+WITH documents AS (
+    INSERT INTO documents SELECT * FROM unnest($1::documents[]) ORDER BY key ON CONFLICT DO NOTHING
+), stacks AS (
+    INSERT INTO stacks SELECT * FROM unnest($2::stacks[])
+    ON CONFLICT (id) DO UPDATE SET
+        action = excluded.action, status = excluded.status, reason = excluded.reason, revision = excluded.revision,
+        good_revision = excluded.good_revision, description = excluded.description,
+        timeout_mins = excluded.timeout_mins, disable_rollback = excluded.disable_rollback, tags = excluded.tags,
+        credential_id = excluded.credential_id, traversal = excluded.traversal, deadline = excluded.deadline,
+        flags = excluded.flags, untidy = excluded.untidy, size = excluded.size, tree_size = excluded.tree_size,
+        updated_at = excluded.updated_at, deleted_at = excluded.deleted_at
+), unstarted AS (
+    INSERT INTO resources (id, stack_id, name, type, current, action, status, reason, built_on, was_on, claims, created_at)
+    SELECT *, true, 'INIT', 'COMPLETE', '', '{}', '{}', '{}', $13 FROM unnest($3::bigint[], $4::text[], $5::text[], $6::text[])
+), dropped AS (
+    UPDATE resources SET current = false WHERE id = ANY ($7::bigint[])
+), tidied AS (
+    UPDATE resources SET was_on = '{}' WHERE stack_id = ANY ($8::text[]) AND was_on <> '{}'
+), planned AS (
+    INSERT INTO tasks SELECT * FROM unnest($9::tasks[])
+), told AS (
+    INSERT INTO events (root_id, stack_id, name, type, physical_id, action, status, reason, properties, created_at)
+    SELECT *, $13 FROM unnest($10::new_event[])
+)
+UPDATE tasks t SET wakes = wakes + 1, due_at = least(due_at, $13)
+FROM unnest($11::text[], $12::text[]) woken (stack_id, name)
+WHERE (t.stack_id, t.name) = (woken.stack_id COLLATE "C", woken.name COLLATE "C")
+  AND t.unmet = 0 AND t.kind NOT IN ('close', 'twin')
+RETURNING t.id;
