@@ -14,7 +14,7 @@ class Login:
     def __init__(self, name: str) -> None:
         self._name = name
         try:
-            self._entry = OpenStackConfig(load_envvars=False).get_one(name)
+            self._entry = OpenStackConfig().get_one(name)
         except (ConfigException, exceptions.ClientException) as error:
             raise Failed(f"The entry {name} of clouds.yaml cannot be used: {error}") from error
         self.auth_url: str = self._entry.get_auth_args()["auth_url"].rstrip("/")

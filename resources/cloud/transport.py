@@ -40,7 +40,7 @@ class Transport:
         query: JsonMap | None = None,
         guard: Callable[[], None] | None = None,
     ) -> Reply:
-        """A body of bytes goes as it is, and any other as JSON. Redirects are not followed: they would take the token."""
+        """Bytes go as they are, and any other body as JSON. A redirect is not followed: it would get the token."""
         if body is not None and not isinstance(body, bytes):
             body, headers = json.dumps(body).encode(), {"Content-Type": "application/json", **headers}
         limiter = self._limiters[service]
