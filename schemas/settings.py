@@ -1,5 +1,6 @@
 """Every setting. Each is read from the variable STOKER_<NAME>."""
 
+from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
 from typing import Literal
 
@@ -25,6 +26,17 @@ class Settings(BaseSettings):
     public_url: str | None = Field(None, description="The address handed to guests.")
     environment_dir: Path | None = Field(None, description="Environment files that are read before the user's.")
     log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="The least that is logged.")
+
+    policy_file: Path | None = Field(None, description="In Keystone mode, rules that override the default policy.")
+    token_cache_seconds: float = Field(300, ge=0, description="How long a Keystone token's validation is remembered.")
+    trusted_proxies: list[IPv4Network | IPv6Network] = Field(
+        [], description="Networks whose Forwarded and X-Forwarded-* headers are believed. A JSON list."
+    )
+    fetch_networks: list[IPv4Network | IPv6Network] = Field(
+        [], description="Networks, besides public ones, from which templates may be fetched. A JSON list."
+    )
+    fetch_seconds: float = Field(60, gt=0, description="How long fetching a template may take.")
+    hidden_tags: list[str] = Field(["hidden"], description="Tags that keep a stack out of listings. A JSON list.")
 
     max_resources: int = Field(100_000, description="Resources in a stack and all stacks below it.")
     max_request_bytes: int = Field(16 * 2**20, description="Size of a request, and of a fetched document.")

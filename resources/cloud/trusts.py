@@ -1,0 +1,79 @@
+"""What Stoker asks of Keystone as a service: who holds a token, and leave to act for them later."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from urllib.parse import quote
+
+from stoker.resources.cloud.client import Clouds
+from stoker.resources.cloud.errors import Refused
+from stoker.resources.outcomes import Failed, Gone, Transient
+from stoker.schemas.values import JsonMap
+
+
+@dataclass(frozen=True, slots=True)
+class Holder:
+    """What Keystone says about a token. The project's fields are empty for a token with another scope."""
+
+    user_id: str
+    username: str
+    user_domain_id: str
+    project_id: str
+    project_domain_id: str
+    roles: tuple[str, ...]
+    is_admin_project: bool
+    expires: float
+
+
+async def holder_of(clouds: Clouds, token: str) -> Holder | None:
+    """None for a token that is unknown, expired or revoked.
+
+    Keystone also says so of a token that is bound by access rules, since Stoker does not offer to enforce them.
+    """
+    try:
+        answer = await clouds.open(None).get(
+            "identity", "/auth/tokens", query={"nocatalog": "true"}, headers={"X-Subject-Token": token}
+        )
+    except Gone:
+        return None
+    facts = answer["token"]
+    user, project = facts["user"], facts.get("project", {})
+    return Holder(
+        user_id=user["id"],
+        username=user["name"],
+        user_domain_id=user["domain"]["id"],
+        project_id=project.get("id", ""),
+        project_domain_id=project.get("domain", {}).get("id", ""),
+        roles=tuple(role["name"] for role in facts.get("roles", ())),
+        is_admin_project=facts.get("is_admin_project", True),  # absent where the cloud names no admin project
+        expires=datetime.fromisoformat(facts["expires_at"]).timestamp(),
+    )
+
+
+async def delegate(clouds: Clouds, token: str, holder: Holder) -> JsonMap:
+    """A trust with the holder's roles; or the token itself, if Keystone will not let its holder delegate."""
+    own = {"token": token, "project": holder.project_id}
+    trust = {
+        "trustor_user_id": holder.user_id,
+        "trustee_user_id": (await clouds.open(None).account()).user_id,
+        "project_id": holder.project_id,
+        "roles": [{"name": role} for role in holder.roles],
+        "impersonation": True,  # objects that belong to a user, such as key pairs, must be the caller's
+    }
+    try:
+        made = await clouds.open(own).post("identity", "/OS-TRUST/trusts", {"trust": trust})
+    except Refused as error:
+        if error.status in (403, 404):  # 404: a role that the token has, but that cannot be passed on
+            return own
+        raise
+    return {"trust_id": made["trust"]["id"], "project": holder.project_id}
+
+
+async def revoke(clouds: Clouds, credential: JsonMap) -> None:
+    """Delete a trust by means of itself, as only its trustor may. Raises Transient if it is worth trying again."""
+    if trust_id := credential.get("trust_id"):
+        try:
+            await clouds.open(credential).delete("identity", f"/OS-TRUST/trusts/{quote(trust_id, safe='')}")
+        except Transient:
+            raise
+        except Failed:
+            await clouds.open(None).account()  # raises if it is our own login that is broken, and not the trust
