@@ -35,6 +35,19 @@ def _neutron(title: str, path: str, key: str = "", owner: str | None = None) -> 
     return Kind(title, "network", path, key or path[1:], owner=owner)
 
 
+def _sahara(title: str, path: str, key: str = "") -> Kind:
+    return Kind(title, "data-processing", path, key or path[1:].replace("-", "_"))
+
+
+def _octavia(title: str, collection: str, key: str = "") -> Kind:
+    return Kind(title, "load-balancer", f"/lbaas/{collection}", key or collection)
+
+
+def _by_name(title: str, service: str, path: str, key: str) -> Kind:
+    """For what has no id."""
+    return Kind(title, service, path, key, id="name", name_filter=None)
+
+
 KINDS: dict[str, Kind] = {
     "neutron.network": _neutron("Network", "/networks"),
     "neutron.subnet": _neutron("Subnet", "/subnets"),
@@ -62,6 +75,27 @@ KINDS: dict[str, Kind] = {
     "keystone.role": Kind("Role", "identity", "/roles", "roles", in_domain=True),
     "keystone.service": Kind("Service", "identity", "/services", "services"),
     "keystone.region": Kind("Region", "identity", "/regions", "regions", name="id", name_filter=None),
+    "senlin.profile": Kind("Profile", "clustering", "/profiles", "profiles"),
+    "senlin.cluster": Kind("Cluster", "clustering", "/clusters", "clusters"),
+    "senlin.policy": Kind("Policy", "clustering", "/policies", "policies"),
+    "senlin.profile_type": _by_name("Profile type", "clustering", "/profile-types", "profile_types"),
+    "senlin.policy_type": _by_name("Policy type", "clustering", "/policy-types", "policy_types"),
+    "sahara.plugin": _by_name("Plugin", "data-processing", "/plugins", "plugins"),
+    "sahara.job_type": _by_name("Job type", "data-processing", "/job-types", "job_types"),
+    "sahara.image": _sahara("Registered image", "/images"),
+    "sahara.node_group_template": _sahara("Node group template", "/node-group-templates"),
+    "sahara.cluster_template": _sahara("Cluster template", "/cluster-templates"),
+    "sahara.cluster": _sahara("Cluster", "/clusters"),
+    "sahara.data_source": _sahara("Data source", "/data-sources"),
+    "sahara.job_binary": _sahara("Job binary", "/job-binaries", "binaries"),
+    "octavia.loadbalancer": _octavia("Load balancer", "loadbalancers"),
+    "octavia.listener": _octavia("Listener", "listeners"),
+    "octavia.pool": _octavia("Pool", "pools"),
+    "octavia.l7policy": _octavia("L7 policy", "l7policies"),
+    "octavia.flavor": _octavia("Flavor", "flavors"),
+    "octavia.flavorprofile": _octavia("Flavor profile", "flavorprofiles"),
+    "octavia.availabilityzone": _by_name("Zone", "load-balancer", "/lbaas/availabilityzones", "availability_zones"),
+    "octavia.availabilityzoneprofile": _octavia("Profile", "availabilityzoneprofiles", "availability_zone_profiles"),
 }
 
 
