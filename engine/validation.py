@@ -1,0 +1,128 @@
+"""Refuses a goal before anything is created, with all that is wrong with it."""
+
+import asyncio
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+
+from stoker.engine.desired import child_goal, desire, type_of
+from stoker.engine.language import UNBUILT, Blueprint, shown_environment
+from stoker.engine.language.faults import Fault, suggest
+from stoker.engine.language.formats import FORMATS
+from stoker.engine.language.registry import is_template_file
+from stoker.engine.language.views import describe_template
+from stoker.engine.survey import Level, Place, Survey
+from stoker.resources import lookups
+from stoker.resources.cloud import Cloud
+from stoker.resources.composite import Composite, Outline
+from stoker.resources.outcomes import Failed, Transient
+from stoker.schemas.errors import Invalid, OverLimit, Problem, Refusal
+from stoker.schemas.goal import Goal, Identity
+from stoker.schemas.settings import Settings
+from stoker.schemas.values import JsonMap
+
+SMALL = 50  # resources that are checked sooner than a thread could be woken
+MAX_DESCRIBED = 10_000  # nested stacks in one answer
+
+
+async def validate(
+    goal: Goal,
+    identity: Identity,
+    settings: Settings,
+    cloud: Cloud,
+    *,
+    previous: Blueprint | None = None,
+    template_only: bool = False,
+    ignore_missing_services: bool = False,
+    permit: Callable[[str], None] | None = None,
+) -> Blueprint:
+    """Store the `goal` of the result: it also holds what the templates needed to know of the cloud."""
+    survey = Survey(settings, template_only, permit)
+
+    def walk() -> Blueprint:
+        blueprint = Blueprint(goal, identity, partial=template_only)
+        survey.visit(Level(blueprint))
+        return blueprint
+
+    resources = goal.template.data.get("resources")
+    small = identity.depth > 0 and isinstance(resources, dict) and len(resources) <= SMALL
+    blueprint = walk() if small else await asyncio.to_thread(walk)
+    problems = survey.problems
+    if previous:
+        problems += _changed_immutables(blueprint, previous)
+    missing = [service for service in survey.services if not ignore_missing_services and not await cloud.has(service)]
+    for service in missing:
+        kind, place = survey.services[service]
+        cause = f'The Resource Type ({kind}) is not available: the cloud has no "{service}" service.'
+        problems.insert(0, place.problem(Fault(cause, kind="ResourceTypeUnavailable")))
+    if survey.names and not missing:
+        known = await asyncio.to_thread(_names_in, previous, settings) if previous else ()
+        checks = (_look_up(cloud, *name, place) for name, place in survey.names.items() if name not in known)
+        problems += filter(None, await asyncio.gather(*checks))
+    if problems:
+        raise Invalid(dict.fromkeys(problems))
+    return blueprint
+
+
+def _changed_immutables(blueprint: Blueprint, previous: Blueprint) -> list[Problem]:
+    changed = [
+        name
+        for name, parameter in previous.template.parameters.items()
+        if parameter.immutable and name in blueprint.values and blueprint.values[name][0] != previous.values[name][0]
+    ]
+    cause = f"The following parameters are immutable and may not be updated: {', '.join(changed)}"
+    return [Problem(cause, kind="ImmutableParameterModified")] if changed else []
+
+
+def _names_in(previous: Blueprint, settings: Settings) -> Collection[tuple[str, str]]:
+    """What a stack already names need not exist any more: an image may be retired while its servers run."""
+    survey = Survey(settings)
+    with suppress(Refusal):
+        survey.visit(Level(previous))
+    return survey.names
+
+
+async def _look_up(cloud: Cloud, kind: str, value: str, place: Place) -> Problem | None:
+    if not lookups.is_lookup(kind):
+        if place.path[0] in ("resources", "Resources"):
+            return None  # the type's own service will judge it
+        return place.problem(Fault(f'Custom constraint "{kind}" not found.{suggest(kind, FORMATS)}'))
+    try:
+        await lookups.resolve(cloud, kind, value)
+    except Transient:
+        return None  # it is asked again, with patience, when the resource runs
+    except Failed as error:
+        return place.problem(
+            Fault(f"Error validating value {{}}: {f'no single {kind} has it' if place.hidden else error}", value)
+        )
+    return None
+
+
+def describe(blueprint: Blueprint, show_nested: bool = False, max_nesting: int = 10) -> JsonMap:
+    """The answer to POST /validate."""
+    environment = shown_environment(blueprint)
+    del environment["encrypted_param_names"]
+    files = {kind: kind for kind in map(blueprint.written_type, blueprint.names) if is_template_file(kind)}
+    environment["resource_registry"] = files | environment["resource_registry"]
+    described = describe_template(blueprint) | {"Environment": environment}
+    if show_nested:
+        described["NestedParameters"] = _describe_nested(blueprint, max_nesting, iter(range(MAX_DESCRIBED)))
+    return described
+
+
+def _describe_nested(blueprint: Blueprint, levels: int, allowance: Iterator[int]) -> JsonMap:
+    nested = {}
+    for name in blueprint.names:
+        if not isinstance(handler := type_of(blueprint, name)[1], Composite):
+            continue
+        if levels <= 0 or next(allowance, None) is None:
+            raise OverLimit("Recursion depth or the number of nested stacks exceeds the limit.")
+        desired = desire(blueprint, name, UNBUILT, checked=False)
+        if (sample := handler.sample(Outline(desired.properties, desired.update_policy, {}))) is None:
+            continue
+        inner = Blueprint(child_goal(blueprint, desired, sample[0]), blueprint.identity, partial=True)
+        if inner.problems:
+            raise Invalid(inner.problems)
+        nested[name] = {"Type": desired.type} | describe_template(inner)
+        if below := _describe_nested(inner, levels - 1, allowance):
+            nested[name]["NestedParameters"] = below
+    return nested
