@@ -66,6 +66,7 @@ async def serving(engine: Engine, listener: socket.socket) -> AsyncIterator[None
             log_config=None,
             access_log=False,
             server_header=False,
+            proxy_headers=False,  # the API reads them itself, and only from STOKER_TRUSTED_PROXIES
             timeout_keep_alive=75,
             timeout_graceful_shutdown=DRAIN_SECONDS,
         )

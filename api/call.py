@@ -1,0 +1,127 @@
+"""One authenticated request, with everything that a route asks of it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from functools import cached_property
+from typing import TypeVar
+
+import structlog
+from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
+from starlette.requests import Request
+
+from stoker.api.addresses import root_url
+from stoker.api.auth import Principal
+from stoker.api.fields import Query
+from stoker.api.replies import BadRequest
+from stoker.engine.context import Engine
+from stoker.engine.reader import Reader
+from stoker.engine.store import listings
+from stoker.schemas.errors import Forbidden, NotFound, OverLimit, Refusal
+from stoker.schemas.records import Caller, Stack
+from stoker.schemas.values import Json, JsonMap
+
+T = TypeVar("T")
+M = TypeVar("M", bound=BaseModel)
+Q = TypeVar("Q", bound=Query)
+
+LARGE_BODY = 64 * 1024  # from here on, parsing would hold up other requests
+
+
+class Call:
+    def __init__(self, request: Request, principal: Principal) -> None:
+        self.request = request
+        self.principal = principal
+        self.engine: Engine = request.app.state.engine
+        self.path: dict[str, str] = request.path_params
+        self.project = principal.project
+        self.caller = Caller(principal.project, principal.username, principal.credential)
+        self._size = 0
+
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(self.engine, self.principal.credential)
+
+    @cached_property
+    def root_url(self) -> str:
+        return root_url(self.request, self.engine.settings)
+
+    def require(self, rule: str) -> None:
+        if not self.principal.may(rule):
+            raise Forbidden(f"You are not authorized to use {rule}.")
+
+    def permit_type(self, name: str) -> None:
+        self.require(f"resource_types:{name}")
+
+    async def stack(self, *, deleted: bool = False) -> Stack:
+        """The stack that the path names. One that the caller may not see is answered as if it did not exist."""
+        name = self.path["stack_name"]
+        stack = await listings.stack_by_id(self.engine.database, self.path["stack_id"])
+        if not stack or stack.name != name or not self.principal.sees(stack) or (stack.deleted_at and not deleted):
+            raise no_such_stack(name)
+        structlog.contextvars.bind_contextvars(stack=stack.id)
+        return stack
+
+    @asynccontextmanager
+    async def delegation(self, building_in: Stack | None = None) -> AsyncIterator[JsonMap | None]:
+        """A durable credential for an operation, taken back if the engine refuses that operation.
+
+        An admin who builds in another project's stack gives none. The stack keeps its own, so that new objects
+        belong to its project and its owners never come to act as the admin.
+        """
+        foreign = building_in is not None and building_in.project != self.project
+        credential = None if foreign else await self.principal.delegate()
+        try:
+            yield credential
+        except Refusal:
+            await self.principal.withdraw(credential)
+            raise
+
+    def query(self, model: type[Q]) -> Q:
+        given, repeatable = self.request.query_params, model.repeatable()
+        return _checked(model, {key: given.getlist(key) if key in repeatable else given[key] for key in given})
+
+    async def json(self) -> Json:
+        """The body as plain data, or None if it is empty."""
+        text = await read_body(self.request, self.engine.settings.max_request_bytes)
+        self._size = len(text)
+        try:
+            return await self.digest(lambda: from_json(text)) if text.strip() else None
+        except ValueError as error:
+            raise BadRequest(f"The request body is not valid JSON: {error}.") from None
+
+    async def body(self, model: type[M]) -> M:
+        given = await self.json()
+        return _checked(model, {} if given is None else given)
+
+    async def digest(self, work: Callable[[], T], *, large: bool = False) -> T:
+        """Do work whose cost grows with the body: in a thread, if that is large."""
+        return await asyncio.to_thread(work) if large or self._size > LARGE_BODY else work()
+
+
+def no_such_stack(name: str) -> NotFound:
+    return NotFound(f"The Stack ({name}) could not be found.")
+
+
+async def read_body(request: Request, limit: int) -> bytes:
+    """Stops reading at the limit, whether or not the caller declared a length."""
+    too_large = OverLimit(f"Request limit exceeded: the body is over {limit} bytes (STOKER_MAX_REQUEST_BYTES).")
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit:
+            raise too_large
+    return bytes(body)
+
+
+def _checked(model: type[M], given: Json) -> M:
+    if not isinstance(given, dict):
+        raise BadRequest("The request body must be a JSON object.")
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        causes = [f"Invalid {'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors()]
+        raise BadRequest(" ".join(causes)) from None

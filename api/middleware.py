@@ -1,0 +1,44 @@
+"""What surrounds every request: its id, its line in the log, and an answer whatever goes wrong."""
+
+import time
+import uuid
+
+import structlog
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from stoker.api.replies import BadRequest, reply_to_error
+
+log = structlog.get_logger()
+
+
+class Envelope:
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self.app(scope, receive, send)
+            return
+        request_id, began, status = f"req-{uuid.uuid4()}", time.perf_counter(), 0
+
+        async def send_with_id(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                message["headers"] = [*message["headers"], (b"x-openstack-request-id", request_id.encode())]
+            await send(message)
+
+        structlog.contextvars.clear_contextvars()
+        structlog.contextvars.bind_contextvars(request=request_id)
+        try:
+            if "\0" in scope["path"] or b"%00" in scope["query_string"]:  # Postgres cannot even compare such text
+                raise BadRequest("The address holds a NUL character.")
+            await self.app(scope, receive, send_with_id)
+        except Exception as error:
+            if status:
+                raise
+            await reply_to_error(error)(scope, receive, send_with_id)
+        # Clients poll, so reads that went well are not worth a line. The query is left out: it may hold a signature.
+        write = log.debug if scope["method"] == "GET" and status < 400 else log.info
+        elapsed = round((time.perf_counter() - began) * 1000, 1)
+        write("request", method=scope["method"], path=scope["path"], status=status, ms=elapsed)

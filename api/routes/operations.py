@@ -1,0 +1,87 @@
+"""Starting and stopping operations on stacks. The new status is stored before the request is answered."""
+
+from dataclasses import replace
+
+from fastapi import Response
+
+from stoker.api import views
+from stoker.api.call import Call
+from stoker.api.fields import Creation, Operation, Patch
+from stoker.api.replies import BadRequest, notice, reply
+from stoker.api.routing import STACK, Router
+from stoker.api.submission import goal_of, name_of, options_of
+from stoker.engine import operations
+from stoker.schemas.errors import NotSupported
+from stoker.schemas.goal import Goal
+from stoker.schemas.records import Stack
+from stoker.schemas.status import Action
+
+router = Router()
+
+_ACTIONS = {"suspend": Action.SUSPEND, "resume": Action.RESUME, "check": Action.CHECK}
+_CANCELS = {"cancel_update": True, "cancel_without_rollback": False}  # whether it rolls back
+
+
+@router.serve("POST", "/stacks", "stacks:create", status=201, body=Creation)
+async def create_stack(call: Call) -> Response:
+    body = await call.body(Creation)
+    name = name_of(body)
+    if body.adopt_stack_data:
+        raise NotSupported("Stack Adopt is not supported.")
+    goal = await goal_of(call, body)
+    async with call.delegation() as credential:
+        options = replace(options_of(call, body), credential=credential)
+        stack = await operations.create_stack(call.engine, call.caller, name, goal, options)
+    url = views.url_of(call.root_url, stack)
+    return reply({"stack": {"id": stack.id, "links": [{"href": url, "rel": "self"}]}}, 201, {"Location": url})
+
+
+@router.serve("PUT", STACK, "stacks:update", status=202, body=Operation)
+async def update_stack(call: Call) -> Response:
+    stack, body = await call.stack(), await call.body(Operation)
+    return await _update(call, stack, body, await goal_of(call, body))
+
+
+@router.serve("PATCH", STACK, "stacks:lookup", status=202, body=Patch)
+async def patch_stack(call: Call) -> Response:
+    """Whatever is left out stays as it is. The rule is stacks:update_patch, or stacks:update_no_change if all is."""
+    stack, body = await call.stack(), await call.body(Patch)
+    changes = any(value not in (None, {}, []) for name, value in body if name != "converge") or body.tags == []
+    call.require("stacks:update_patch" if changes else "stacks:update_no_change")
+    base = (await call.reader.blueprint(stack)).goal
+    return await _update(call, stack, body, await goal_of(call, body, base))
+
+
+@router.serve("DELETE", STACK, "stacks:delete", status=204)
+async def delete_stack(call: Call) -> Response:
+    stack = await call.stack()
+    async with call.delegation() as credential:
+        options = replace(options_of(call, Patch(), stack), credential=credential)
+        await operations.delete_stack(call.engine, call.caller, stack, options)
+    return Response(status_code=204)
+
+
+@router.serve("POST", STACK + "/actions", "stacks:lookup")
+async def act_on_stack(call: Call) -> Response:
+    """The body has one key: suspend, resume, check, cancel_update or cancel_without_rollback. The rule is actions:KEY."""
+    stack, body = await call.stack(), await call.json()
+    if not body or not isinstance(body, dict):
+        raise BadRequest("No action specified")
+    name, *others = body
+    if others:
+        raise BadRequest("Multiple actions specified")
+    if name not in _ACTIONS and name not in _CANCELS:
+        raise BadRequest(f"Invalid action {name} specified")
+    call.require(f"actions:{name}")
+    if name in _CANCELS:
+        await operations.cancel(call.engine, stack, _CANCELS[name])
+    else:
+        await operations.run_action(call.engine, call.caller, stack, _ACTIONS[name], options_of(call, Patch(), stack))
+    return reply(None)
+
+
+async def _update(call: Call, stack: Stack, body: Operation, goal: Goal) -> Response:
+    async with call.delegation(stack) as credential:
+        options = replace(options_of(call, body, stack), credential=credential)
+        await operations.update_stack(call.engine, call.caller, stack, goal, options)
+    return notice(202, "The update has started.")

@@ -1,0 +1,108 @@
+"""From the body of a request to the goal and the options that the engine takes."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+from stoker.api.call import Call
+from stoker.api.fields import Creation, Documents, Operation, Patch
+from stoker.api.remote import fetch_linked
+from stoker.api.replies import BadRequest
+from stoker.engine.language import make_goal, parse_template
+from stoker.engine.operations import Options
+from stoker.resources.cloud.fetch import fetch
+from stoker.resources.outcomes import Failed, Gone
+from stoker.schemas.errors import Invalid, NotFound, OverLimit, Unavailable
+from stoker.schemas.goal import Goal
+from stoker.schemas.records import Stack
+from stoker.schemas.values import Json, JsonMap
+
+
+def name_of(body: Creation) -> str:
+    if not body.stack_name:
+        raise BadRequest("No stack name specified")
+    if body.converge is not None:
+        raise BadRequest("The converge flag is only supported in a stack update, or its preview.")
+    return body.stack_name
+
+
+def options_of(call: Call, body: Operation, stack: Stack | None = None) -> Options:
+    """A stack keeps its time-out and its rollback setting until it is given others. Only a PATCH keeps its tags."""
+    timeout_mins, disable_rollback, tags = body.timeout_mins, body.disable_rollback, body.tags
+    if stack:
+        timeout_mins = timeout_mins or stack.timeout_mins
+        disable_rollback = stack.disable_rollback if disable_rollback is None else disable_rollback
+        tags = stack.tags if tags is None and isinstance(body, Patch) else tags
+    return Options(
+        timeout_mins=timeout_mins or None,
+        disable_rollback=disable_rollback is not False,
+        tags=tuple(dict.fromkeys(tags or ())),
+        converge=bool(body.converge),
+        permit=call.permit_type,
+    )
+
+
+async def goal_of(call: Call, body: Documents, base: Goal | None = None) -> Goal:
+    """`base` is the stack's goal, in a PATCH."""
+    template, files = await _template(call, body, base), body.files
+    if body.files_container:
+        files = await _stored_files(call, body.files_container) | files
+
+    def make() -> Goal:
+        return make_goal(
+            template,
+            environment=body.environment,
+            environment_files=body.environment_files,
+            files=files,
+            parameters=body.parameters,
+            site=call.request.app.state.site,
+            base=base,
+            clear=body.clear_parameters if isinstance(body, Patch) else (),
+        )
+
+    fetched = bool(body.template_url or body.files_container)
+    goal = await call.digest(make, large=fetched)
+    if linked := await fetch_linked(call, goal):
+        files = files | linked
+        goal = await call.digest(make, large=True)
+    return goal
+
+
+def site_environments(folder: Path | None) -> Sequence[JsonMap]:
+    """The operator's environment files, in the order of their names."""
+    try:
+        paths = sorted(path for path in folder.iterdir() if path.is_file()) if folder else []
+        return [parse_template(path.read_text(), path.name).data for path in paths if not path.name.startswith(".")]
+    except (OSError, ValueError, Invalid) as error:
+        raise Unavailable(f"Cannot use STOKER_ENVIRONMENT_DIR: {error}") from error
+
+
+async def _template(call: Call, body: Documents, base: Goal | None) -> Json:
+    if body.template is not None:
+        return body.template
+    if body.template_url:
+        try:
+            return await fetch(body.template_url, call.engine.settings)
+        except Failed as error:
+            raise BadRequest(f"Could not retrieve template: {error}") from error
+    if base is None:
+        raise BadRequest("No template specified")
+    return None
+
+
+async def _stored_files(call: Call, container: str) -> JsonMap:
+    """Every object of a container in the caller's object store."""
+    cloud, place = call.engine.clouds.open(call.principal.credential), "/" + quote(container, safe="")
+    listed: list[JsonMap] = []
+    try:
+        while page := await cloud.get(
+            "object-store", place, query={"format": "json", "marker": listed[-1]["name"] if listed else None}
+        ):
+            listed += page
+            if sum(each["bytes"] + len(each["name"]) for each in listed) > call.engine.settings.max_request_bytes:
+                raise OverLimit(f"Request limit exceeded: {container} holds more than STOKER_MAX_REQUEST_BYTES.")
+        files = {each["name"]: await cloud.get("object-store", f"{place}/{quote(each['name'])}") for each in listed}
+    except Gone as error:
+        raise NotFound(f"Could not fetch files from container {container}: {error}", "NotFound") from error
+    return {name: text if isinstance(text, str) else json.dumps(text) if text else "" for name, text in files.items()}

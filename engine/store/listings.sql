@@ -1,0 +1,67 @@
+-- What the API reads. Nothing here decrypts or loads a template.
+-- {conditions} and {order} are put together by listings.py from fixed text; values are always parameters.
+
+-- name: stack_by_id
+SELECT * FROM stacks WHERE id = $1;
+
+-- name: stack_by_name
+-- A root wins over a nested stack of the same name, and the nested ones are only searched if there is none.
+(SELECT * FROM stacks WHERE project = $1 AND name = $2 AND deleted_at IS NULL AND owner IS NULL)
+UNION ALL
+(SELECT * FROM stacks WHERE project = $1 AND name = $2 AND deleted_at IS NULL AND owner IS NOT NULL)
+LIMIT 1;
+
+-- name: stacks
+SELECT * FROM stacks WHERE {conditions} ORDER BY {order} LIMIT {limit};
+
+-- name: count_stacks
+SELECT count(*) FROM stacks WHERE {conditions};
+
+-- name: after_stack
+-- A marker that names no stack starts from the beginning, as in Heat.
+coalesce(({keys}) {beyond} (SELECT {keys} FROM stacks WHERE id = {marker}), true);
+
+-- name: descendants
+-- The live stacks below $2, down to the absolute depth $3.
+SELECT * FROM stacks
+WHERE root_id = $1 AND $2 = ANY(ancestors) AND cardinality(ancestors) <= $3 AND deleted_at IS NULL
+ORDER BY cardinality(ancestors), created_at, id;
+
+-- name: stack_names
+SELECT id, name FROM stacks WHERE id = ANY($1);
+
+-- name: resources
+-- Of two incarnations, the current one comes last: clients that index the list by name then keep it.
+SELECT id, stack_id, name, type, current, action, status, reason, physical_id, child_id, built_on, created_at, updated_at
+FROM resources WHERE stack_id = ANY($1) ORDER BY stack_id, name, current, created_at;
+
+-- name: incarnations
+SELECT * FROM resources WHERE id = ANY($1);
+
+-- name: resource_by_name
+-- Once a name has left the template, it means the incarnation that still awaits removal.
+SELECT * FROM resources WHERE stack_id = $1 AND name = $2 ORDER BY current DESC, created_at DESC LIMIT 1;
+
+-- name: name_of_object
+SELECT name FROM resources WHERE stack_id = $1 AND physical_id = $2 AND current LIMIT 1;
+
+-- name: required_by
+SELECT name FROM resources WHERE stack_id = $1 AND current AND $2 = ANY(built_on) ORDER BY name;
+
+-- name: own_events
+SELECT *, $2::text AS stack_name FROM events WHERE stack_id = $1;
+
+-- name: nested_events
+-- In the same statement as the stack's own, so that a page never passes over a child that has just appeared.
+SELECT e.*, s.name FROM events e JOIN stacks s ON s.id = e.stack_id
+WHERE e.root_id = $3 AND e.root_id <> e.stack_id AND $1 = ANY(s.ancestors) AND cardinality(s.ancestors) <= $4;
+
+-- name: events
+SELECT id, stack_id, stack_name, name, physical_id, action, status, reason, created_at
+FROM ({source}) AS e WHERE {conditions} ORDER BY {order} LIMIT {limit};
+
+-- name: after_event_by_type
+(type, id) {beyond} (SELECT type, id FROM ({source}) AS marked WHERE id = {marker});
+
+-- name: event
+SELECT *, $4::text AS stack_name FROM events WHERE stack_id = $1 AND id = $2 AND name = $3;
