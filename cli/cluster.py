@@ -1,14 +1,17 @@
 """The parts of a cluster: `stoker db upgrade`, `stoker api` and `stoker worker`."""
 
 import asyncio
+import contextlib
 import os
+from collections.abc import AsyncIterator
 
 import structlog
 
 from stoker.cli.process import CannotStart, load_settings
-from stoker.engine.context import open_engine
+from stoker.engine.context import Engine, open_engine
 from stoker.engine.queue import Queue
 from stoker.engine.store.migrate import upgrade
+from stoker.resources.outcomes import Failed
 from stoker.schemas.settings import Settings
 
 log = structlog.get_logger()
@@ -23,16 +26,13 @@ async def run_upgrade(_stop: asyncio.Event) -> None:
 
 
 async def run_api(stop: asyncio.Event, host: str, port: int) -> None:
-    from stoker.cli.serving import listen, serving, url_of, with_public_url
+    from stoker.cli.serving import listen, serving, url_of
 
     settings = load_settings()
     if settings.auth == "token" and not settings.token:
         raise CannotStart("STOKER_TOKEN is not set: set it, or use STOKER_AUTH=keystone")
     with listen(host, port) as listener:
-        async with (
-            open_engine(with_public_url(settings, listener), broker(settings)) as engine,
-            serving(engine, listener),
-        ):
+        async with checked_engine(settings, broker(settings)) as engine, serving(engine, listener):
             log.info("the API is ready", url=url_of(listener))
             await until_stopped(stop)
     log.info("stopped")
@@ -42,10 +42,22 @@ async def run_worker(stop: asyncio.Event) -> None:
     from stoker.cli.working import working
 
     settings = load_settings()
-    async with open_engine(settings, broker(settings)) as engine, working(engine, stop):
+    async with checked_engine(settings, broker(settings)) as engine, working(engine, stop):
         log.info("the worker is ready")
         await until_stopped(stop)
     log.info("stopped")
+
+
+@contextlib.asynccontextmanager
+async def checked_engine(settings: Settings, queue: Queue) -> AsyncIterator[Engine]:
+    """Reads clouds.yaml now, so that a bad entry fails no stack later. The cloud itself need not be up."""
+    async with open_engine(settings, queue) as engine:
+        try:
+            if settings.cloud:
+                await engine.clouds.link()
+        except Failed as error:
+            raise CannotStart(error) from None
+        yield engine
 
 
 def broker(settings: Settings) -> Queue:

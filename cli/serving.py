@@ -12,7 +12,7 @@ from yarl import URL
 from stoker.api.app import create_app
 from stoker.cli.process import CannotStart
 from stoker.engine.context import Engine
-from stoker.schemas.settings import Settings
+from stoker.engine.store import guests
 
 DRAIN_SECONDS = 10
 
@@ -31,13 +31,6 @@ def listen(host: str, port: int) -> socket.socket:
 def url_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     return str(URL.build(scheme="http", host={"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port=port))
-
-
-def with_public_url(settings: Settings, listener: socket.socket) -> Settings:
-    """Token mode has no catalog to name Stoker's address, so guests get the one that it listens on."""
-    if settings.public_url or settings.auth != "token":
-        return settings
-    return settings.model_copy(update={"public_url": url_of(listener)})
 
 
 class _Server(uvicorn.Server):
@@ -59,6 +52,7 @@ class _Server(uvicorn.Server):
 @contextlib.asynccontextmanager
 async def serving(engine: Engine, listener: socket.socket) -> AsyncIterator[None]:
     """On the way out, new connections are refused and requests under way are answered."""
+    await guests.announce(engine.database, url_of(listener))
     server = _Server(
         uvicorn.Config(
             create_app(engine),

@@ -8,14 +8,13 @@ from pathlib import Path
 
 import structlog
 
-from stoker.cli.cluster import broker, until_stopped
+from stoker.cli.cluster import broker, checked_engine, until_stopped
 from stoker.cli.folder import claim, default_folder, kept, kept_secret, write_private
 from stoker.cli.postgres import EmbeddedPostgres
 from stoker.cli.process import CannotStart, load_settings
-from stoker.cli.serving import listen, serving, url_of, with_public_url
+from stoker.cli.serving import listen, serving, url_of
 from stoker.cli.simulated import SANDBOX, clouds_yaml, running_sandbox
 from stoker.cli.working import working
-from stoker.engine.context import open_engine
 from stoker.engine.queue.memory import MemoryQueue
 from stoker.engine.store.migrate import upgrade
 from stoker.schemas.settings import Settings
@@ -35,7 +34,7 @@ async def run_up(stop: asyncio.Event, host: str, port: int, data_dir: Path | Non
                 supplied[name] = kept_secret(folder / name)
         if not _is_set("database_url"):
             supplied["database_url"] = parts.enter_context(EmbeddedPostgres(folder / "postgres")).url
-        settings = with_public_url(load_settings(**supplied), listener)
+        settings = load_settings(**supplied)
 
         if not cloud:
             sandbox = await parts.enter_async_context(running_sandbox(state_file=folder / "sandbox-state"))
@@ -44,7 +43,7 @@ async def run_up(stop: asyncio.Event, host: str, port: int, data_dir: Path | Non
 
         await upgrade(settings.database_url.get_secret_value())
         queue = broker(settings) if settings.amqp_url else MemoryQueue()
-        engine = await parts.enter_async_context(open_engine(settings, queue))
+        engine = await parts.enter_async_context(checked_engine(settings, queue))
         # On another cloud every object would look already deleted, and the real ones would be forgotten.
         if (first_cloud := kept(folder / "cloud", cloud_name)) != cloud_name:
             raise CannotStart(f"{folder} holds stacks of the cloud {first_cloud!r}; give another --data-dir")

@@ -228,6 +228,8 @@ def processes(tmp_path):
 
     with Processes(tmp_path) as processes:
         yield processes
+    for process in processes.started:  # shown if the test fails
+        print(f"--- process {process.pid}\n{process.output[-4000:]}")
 
 
 @pytest.fixture

@@ -29,7 +29,7 @@ log = structlog.get_logger()
 
 class RabbitQueue:
     def __init__(self, url: str) -> None:
-        self._url = URL(url)
+        self._url = _parse(url)
         self._link: Link | None = None
         self._outbox: dict[Lane, deque[list[int]]] = {lane: deque(maxlen=OUTBOX_MESSAGES) for lane in Lane}
         self._waiting = asyncio.Event()
@@ -127,6 +127,14 @@ class RabbitQueue:
         except BaseException:
             self._outbox[lane].append(ids)
             raise
+
+
+def _parse(url: str) -> URL:
+    with contextlib.suppress(ValueError):  # whose message may quote part of the password
+        parsed = URL(url)
+        if parsed.scheme in ("amqp", "amqps") and parsed.host and "@" not in parsed.raw_path_qs + parsed.fragment:
+            return parsed
+    raise Unavailable("STOKER_AMQP_URL must look like amqp://USER:PASSWORD@HOST:PORT/VHOST, each part %-encoded")
 
 
 def _take(waiting: deque[list[int]]) -> list[list[int]]:

@@ -14,6 +14,7 @@ from stoker.cli.postgres import free_port
 from tests.support.waiting import PATIENCE, eventually
 
 BIN = Path(sys.executable).parent
+IDLE_MIB = 120  # the most that a process may hold at rest
 
 
 def variables(settings):
@@ -86,20 +87,19 @@ class Process:
 
 
 class Processes(contextlib.AbstractContextManager):
-    """Starts processes, and at the end kills those that remain and prints what each said."""
+    """Starts processes, and at the end kills those that remain."""
 
     def __init__(self, folder):
-        self._folder, self._numbers, self._started = folder, itertools.count(1), []
+        self._folder, self._numbers, self.started = folder, itertools.count(1), []
 
     def start(self, *arguments, env=None):
         process = Process(self._folder / f"{next(self._numbers)}-{arguments[0]}.log", *arguments, env=env or {})
-        self._started.append(process)
+        self.started.append(process)
         return process
 
     def __exit__(self, *_error):
-        for process in self._started:
+        for process in self.started:
             process.kill()
-            print(f"--- process {process.pid}\n{process.output[-4000:]}")
 
 
 class Cluster:
@@ -133,4 +133,4 @@ class Cluster:
             worker.kill()
 
     def _variables(self, settings):
-        return variables({"public_url": self.url, **self.settings, **settings})
+        return variables({**self.settings, **settings})

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 
-from stoker.cli.serving import listen, serving, url_of, with_public_url
+from stoker.cli.serving import listen, serving, url_of
 from stoker.cli.working import working
 from stoker.engine.context import open_engine
 from stoker.engine.queue.memory import MemoryQueue
@@ -16,7 +16,7 @@ async def running_stoker(settings, workers=1):
     await upgrade(settings.database_url.get_secret_value())
     async with contextlib.AsyncExitStack() as parts:
         listener = parts.enter_context(listen("127.0.0.1", 0))
-        engine = await parts.enter_async_context(open_engine(with_public_url(settings, listener), MemoryQueue()))
+        engine = await parts.enter_async_context(open_engine(settings, MemoryQueue()))
         for _ in range(workers):
             await parts.enter_async_context(working(engine, asyncio.Event()))
         await parts.enter_async_context(serving(engine, listener))
