@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 
-from stoker.engine.language import stack_arn
 from stoker.engine.language.environments import parameter_defaults
 from stoker.engine.language.goals import template_file
 from stoker.engine.language.parameters import Parameter
@@ -10,7 +9,7 @@ from stoker.engine.language.template import compiled
 from stoker.resources.composite import Child, Composite, Nested, Outline
 from stoker.resources.contract import Existing
 from stoker.resources.outcomes import Failed
-from stoker.schemas.goal import Goal
+from stoker.schemas.goal import Goal, stack_arn
 from stoker.schemas.properties import Attribute, Property, ValueType
 from stoker.schemas.values import UNKNOWN, Json, JsonMap, Path, is_known, select
 

@@ -38,6 +38,7 @@ class Child:
     parameters: JsonMap = field(default_factory=dict)
     timeout_mins: int | None = None
     pause: float = 0  # seconds to wait after this batch
+    text: str | None = None  # of the named template, when it was fetched and is not among the files
 
 
 class Nested(Protocol):
@@ -60,6 +61,9 @@ class Composite(ResourceType):
 
     async def prepare(self, resource: Draft) -> None:
         """Fetch into `data` whatever `goal` needs. It runs before each create or update."""
+
+    async def settle(self, resource: Draft, reached: bool) -> None:
+        """The create or update that `prepare` began is over, whether or not it has reached its goal."""
 
     def goal(self, outline: Outline) -> Child:
         """What the nested stack should be in the end."""

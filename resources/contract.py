@@ -62,6 +62,7 @@ class ResourceType:
     effects: ClassVar[bool] = True  # steps reach outside, so intent is committed before they run
     holds_data: ClassVar[bool] = False  # never deleted to make room for its successor
     unique: ClassVar[bool] = False  # `find` goes by a name that only one object can have, so there are no twins
+    always_updates: ClassVar[bool] = False  # it is made from more than its properties, and an update mends it
     any_property: ClassVar[bool] = False  # names outside the schema are accepted
     any_attribute: ClassVar[bool] = False
 
@@ -149,6 +150,9 @@ class ResourceType:
         return properties
 
     # Reads. They run under no lease, in any process, and what they write to `data` is not kept.
+
+    async def examine(self, cloud: Cloud, properties: JsonMap, handed_down: JsonMap) -> None:
+        """Raise Failed, in validation, for what only the cloud can tell is wrong. Values may be UNKNOWN."""
 
     async def attribute(self, resource: Existing, name: str) -> Json:
         """An attribute that is live or was not stored. Every type has "show": the object as its service gives it."""

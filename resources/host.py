@@ -28,6 +28,15 @@ class Target:
     collect: JsonMap  # its "os-collect-config" metadata, which says how it gets its deployments
 
 
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """A resource that owns a nested stack, as it is while nobody can change it."""
+
+    data: JsonMap
+    has_work: bool  # an action on it is running or queued
+    failed_members: int
+
+
 class Software(Protocol):
     """The configs and deployments of one project. Adding what exists, or removing what does not, does nothing."""
 
@@ -89,6 +98,15 @@ class Host(Protocol):
 
     async def peer(self, name_or_reference: str) -> "Host | None":
         """The same, for the resource of this stack that has this name, physical id or reference."""
+
+    async def request_update(self, decide: Callable[[JsonMap, Standing], bool]) -> bool:
+        """Like `edit_metadata`. If `decide` says so, an update with unchanged properties is queued along with it."""
+
+    async def handed_down(self) -> JsonMap:
+        """The "files" and "environment" that a stack made by this resource inherits, as the API takes them."""
+
+    async def fetch(self, url: str) -> str:
+        """A document that a template names, if the operator's address policy allows it."""
 
     async def wake(self, everyone: bool = False) -> None:
         """Wake this resource if it waits for a signal, or else all in its stack that do."""

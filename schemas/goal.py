@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import quote
 
 from stoker.schemas.values import JsonMap
 
@@ -37,3 +38,7 @@ class Identity:
     name: str
     id: str
     depth: int = 0
+
+
+def stack_arn(project: str, name: str, id: str) -> str:
+    return f"arn:openstack:heat::{quote(project, safe='')}:stacks/{quote(name, safe='')}/{quote(id, safe='')}"

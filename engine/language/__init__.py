@@ -1,6 +1,6 @@
 """The template language: text is read, compiled once, bound to a stack's values, and evaluated. It does no I/O."""
 
-from stoker.engine.language.blueprint import Blueprint, bind, stack_arn
+from stoker.engine.language.blueprint import Blueprint, bind
 from stoker.engine.language.environments import merge_environments, parse_environment
 from stoker.engine.language.faults import scrub
 from stoker.engine.language.goals import make_goal
@@ -21,7 +21,6 @@ __all__ = [
     "read_site",
     "scrub",
     "shown_environment",
-    "stack_arn",
     "template_functions",
     "template_versions",
 ]

@@ -4,7 +4,6 @@ import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
-from urllib.parse import quote
 
 from stoker.engine.language.environments import parameter_defaults
 from stoker.engine.language.expressions import (
@@ -25,7 +24,7 @@ from stoker.engine.language.registry import registry_of
 from stoker.engine.language.scope import Peers, Scope
 from stoker.engine.language.template import Output, compiled
 from stoker.schemas.errors import Invalid, Problem
-from stoker.schemas.goal import Goal, Identity
+from stoker.schemas.goal import Goal, Identity, stack_arn
 from stoker.schemas.values import MASK, UNKNOWN, Evaluated, Json, JsonMap, Path, Unknown, is_known, leaves
 
 SHORTEST_SECRET = 3  # scrubbing a shorter text would spoil every message and hide nothing
@@ -36,10 +35,6 @@ def bind(goal: Goal, identity: Identity) -> "Blueprint":
     if blueprint.problems:
         raise Invalid(blueprint.problems)
     return blueprint
-
-
-def stack_arn(project: str, name: str, id: str) -> str:
-    return f"arn:openstack:heat::{quote(project, safe='')}:stacks/{quote(name, safe='')}/{quote(id, safe='')}"
 
 
 def secret_texts(value: Json) -> set[str]:

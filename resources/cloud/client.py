@@ -114,9 +114,10 @@ class Cloud:
         query: JsonMap | None = None,
         version: str | None = None,
         headers: Headers = None,
+        region: str | None = None,
     ) -> Reply:
         """The whole answer, for a caller that needs its headers."""
-        url = services.url_of(service, await self.endpoint(service), path)
+        url = services.url_of(service, await self.endpoint(service, region), path)
         headers = {**services.version_headers(service, version), **(headers or {})}
         for pause in READ_PAUSES if method == "GET" else ():
             try:
@@ -173,8 +174,12 @@ class Cloud:
         result: T = await self._clouds.results.get((credential_key(self._credential), self._scope, key), fetch)
         return result
 
-    async def has(self, service: str) -> bool:
-        return bool(self._clouds.settings.cloud and await self._find_endpoint(service, None))
+    @property
+    def interface(self) -> str:
+        return self._clouds.settings.interface
+
+    async def has(self, service: str, region: str | None = None) -> bool:
+        return bool(self._clouds.settings.cloud and await self._find_endpoint(service, region))
 
     async def endpoint(self, service: str, region: str | None = None) -> str:
         """As the catalog gives it."""

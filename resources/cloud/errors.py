@@ -27,6 +27,7 @@ class Refused(Failed):
 
     status: int = 0
     code: str = ""  # the service's own name for the error, such as "SubnetInUse"
+    body: Json = None
 
 
 class _Gone(Gone, Refused): ...
@@ -53,7 +54,7 @@ def refusal(service: str, reply: Reply, *, absence_is_gone: bool) -> Refused:
         error = _Transient(message, wait)
     else:
         error = Refused(message)
-    error.status, error.code = reply.status, code
+    error.status, error.code, error.body = reply.status, code, reply.body
     return error
 
 

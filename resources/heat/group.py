@@ -55,7 +55,7 @@ class Group(Composite):
         """The members whose attributes are listed, in order."""
         return sorted((member.name for member in await nested.members()), key=lambda name: (len(name), name))
 
-    def member_at(self, resource: Existing, position: str) -> str:
+    async def member_at(self, resource: Existing, nested: Nested, position: str) -> str:
         """The member that `resource.<position>` means."""
         return position
 
@@ -77,7 +77,7 @@ class Group(Composite):
         key, rest = str(path[0]), path[1:]
         if key.startswith("resource."):
             _, position, *attribute = key.split(".", 2)
-            name, rest = self.member_at(resource, position), (*attribute, *rest)
+            name, rest = await self.member_at(resource, nested, position), (*attribute, *rest)
             return await (nested.attribute(name, rest) if rest else nested.reference(name))
         names = await self.names(resource, nested)
         if key in ("refs", "refs_map"):

@@ -1,0 +1,88 @@
+"""AWS::AutoScaling::LaunchConfiguration: what an instance group makes its members from."""
+
+from collections.abc import Iterable
+from urllib.parse import quote
+
+from stoker.resources.cloud import Cloud
+from stoker.resources.contract import Draft, Existing, ResourceType
+from stoker.resources.heat.instance_group import PAIR
+from stoker.resources.outcomes import Failed, Gone, MustReplace
+from stoker.schemas.properties import Property, ValueType
+from stoker.schemas.values import JsonMap, select
+
+
+def no_counterpart(kind: ValueType) -> Property:
+    return Property(kind, "OpenStack has no counterpart, so it is refused.", support="unsupported")
+
+
+def refusals(values: object, *names: str) -> Iterable[str]:
+    if isinstance(values, dict):
+        yield from (f"Property {name} not implemented yet" for name in names if name in values)
+
+
+async def like_server(cloud: Cloud, server_id: str) -> JsonMap:
+    """The properties of an instance that is like this one."""
+    try:
+        server = (await cloud.get("compute", f"/servers/{quote(server_id, safe='')}"))["server"]
+    except Gone as error:
+        raise Failed(f"The server {server_id}, which instances are to be modelled on, does not exist.") from error
+    found = {
+        "ImageId": select(server, ("image", "id")),
+        "InstanceType": select(server, ("flavor", "id")) or select(server, ("flavor", "original_name")),
+        "KeyName": server.get("key_name"),
+        "SecurityGroups": list(dict.fromkeys(group["name"] for group in server.get("security_groups", ()))),
+    }
+    return {name: value for name, value in found.items() if value}
+
+
+EBS = {
+    "DeleteOnTermination": Property("boolean", "Whether the volume goes with the instance.", default=True),
+    "Iops": no_counterpart("number"),
+    "SnapshotId": Property("string", "The snapshot that the volume is made from.", custom="cinder.snapshot"),
+    "VolumeSize": Property("string", "Its size in GiB."),
+    "VolumeType": no_counterpart("string"),
+}
+DEVICE = {
+    "DeviceName": Property("string", "Where the instance sees it, such as vdb.", required=True),
+    "Ebs": Property("map", "The volume.", fields=EBS),
+    "NoDevice": no_counterpart("map"),
+    "VirtualName": no_counterpart("string"),
+}
+
+
+class LaunchConfiguration(ResourceType):
+    description = "Describes the instances of a group. Any change makes a new one, which the group then rolls out."
+    effects = False
+    properties = {
+        "ImageId": Property("string", "The image.", custom="glance.image"),
+        "InstanceType": Property("string", "The flavor.", custom="nova.flavor"),
+        "InstanceId": Property("string", "A server that supplies whatever is not given.", refers_to="nova.server"),
+        "KeyName": Property("string", "The key pair.", custom="nova.keypair"),
+        "UserData": Property("string", "What cloud-init is given."),
+        "SecurityGroups": Property("list", "The security groups, by name."),
+        "KernelId": no_counterpart("string"),
+        "RamDiskId": no_counterpart("string"),
+        "BlockDeviceMappings": Property("list", "Volumes for each instance.", items=Property("map", fields=DEVICE)),
+        "NovaSchedulerHints": Property("list", "Hints for Nova's scheduler.", items=PAIR),
+    }
+
+    def validate(self, properties: JsonMap) -> Iterable[str]:
+        yield from refusals(properties, "KernelId", "RamDiskId")
+        if "InstanceId" not in properties and not {"ImageId", "InstanceType"} <= properties.keys():
+            yield "Without InstanceId, ImageId and InstanceType are required."
+        devices = properties.get("BlockDeviceMappings")
+        for device in devices if isinstance(devices, list) else ():
+            yield from refusals(device, "NoDevice", "VirtualName")
+            yield from refusals(select(device, ("Ebs",)), "Iops", "VolumeType")
+            if select(device, ("Ebs", "SnapshotId")) is None:
+                yield "Each of BlockDeviceMappings needs Ebs, with a SnapshotId."
+
+    async def create(self, resource: Draft) -> str:
+        given = dict(resource.properties)
+        model = await like_server(resource.cloud, given.pop("InstanceId")) if "InstanceId" in given else {}
+        resource.data["launch"] = {"properties": model | given, "metadata": resource.metadata}
+        return resource.physical_name
+
+    async def update(self, resource: Existing) -> None:
+        if resource.metadata != resource.data["launch"]["metadata"]:
+            raise MustReplace
