@@ -8,25 +8,30 @@ from starlette.routing import Match
 from stoker.api.auth import Authenticator, shared_token
 from stoker.api.middleware import Envelope
 from stoker.api.replies import error_reply
-from stoker.api.routes import events, lookups, operations, resources, stacks, system
-from stoker.api.submission import site_environments
+from stoker.api.routes import documents, events, language, lookups, operations, resources, stacks, system
 from stoker.engine.context import Engine
-from stoker.schemas.errors import Unavailable
+from stoker.engine.language import read_site
+from stoker.schemas.errors import Invalid, Unavailable
 
 ROUTERS: list[APIRouter] = [
     stacks.router,
     operations.router,
     resources.router,
     events.router,
+    documents.router,
+    language.router,
     system.router,
     lookups.router,  # last: it takes any word after /stacks/ for a name
 ]
 
 
 def create_app(engine: Engine) -> FastAPI:
+    try:
+        read_site(engine.settings.environment_dir)  # a mistake in it should stop the start, not each request
+    except (OSError, ValueError, Invalid) as error:
+        raise Unavailable(f"Cannot use STOKER_ENVIRONMENT_DIR: {error}") from error
     app = FastAPI(title="Stoker", version=version("stoker"), docs_url=None, redoc_url=None, redirect_slashes=False)
     app.state.engine = engine
-    app.state.site = site_environments(engine.settings.environment_dir)
     app.state.authenticators = _authenticators(engine)
     app.router.routes.extend(route for router in ROUTERS for route in router.routes)
     app.add_exception_handler(404, _no_such_path)

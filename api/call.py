@@ -18,6 +18,7 @@ from stoker.api.replies import BadRequest
 from stoker.engine.context import Engine
 from stoker.engine.reader import Reader
 from stoker.engine.store import listings
+from stoker.resources.cloud import Cloud
 from stoker.schemas.errors import Forbidden, NotFound, OverLimit, Refusal
 from stoker.schemas.records import Caller, Stack
 from stoker.schemas.values import Json, JsonMap
@@ -42,6 +43,10 @@ class Call:
     @cached_property
     def reader(self) -> Reader:
         return Reader(self.engine, self.principal.credential)
+
+    @cached_property
+    def cloud(self) -> Cloud:
+        return self.engine.clouds.open(self.principal.credential)
 
     @cached_property
     def root_url(self) -> str:

@@ -88,6 +88,21 @@ class ValidateQuery(Query):
     ignore_errors: Annotated[list[str] | None, Commas] = Field(None, description="99001 lets absent services pass.")
 
 
+class FunctionsQuery(Query):
+    with_condition_func: bool = False
+
+
+class TypesQuery(Query):
+    name: str | None = Field(None, max_length=255, description="The start of a name. `.*` stands for any text.")
+    version: str | None = None
+    support_status: Literal["UNKNOWN", "SUPPORTED", "DEPRECATED", "UNSUPPORTED", "HIDDEN"] | None = None
+    with_description: bool = False
+
+
+class TypeTemplateQuery(Query):
+    template_type: Literal["cfn", "hot"] = "cfn"
+
+
 class Documents(BaseModel):
     """A template and all that goes with it."""
 

@@ -1,19 +1,17 @@
 """From the body of a request to the goal and the options that the engine takes."""
 
 import json
-from collections.abc import Sequence
-from pathlib import Path
 from urllib.parse import quote
 
 from stoker.api.call import Call
 from stoker.api.fields import Creation, Documents, Operation, Patch
 from stoker.api.remote import fetch_linked
 from stoker.api.replies import BadRequest
-from stoker.engine.language import make_goal, parse_template
+from stoker.engine.language import make_goal, read_site
 from stoker.engine.operations import Options
 from stoker.resources.cloud.fetch import fetch
 from stoker.resources.outcomes import Failed, Gone
-from stoker.schemas.errors import Invalid, NotFound, OverLimit, Unavailable
+from stoker.schemas.errors import NotFound, OverLimit
 from stoker.schemas.goal import Goal
 from stoker.schemas.records import Stack
 from stoker.schemas.values import Json, JsonMap
@@ -56,7 +54,7 @@ async def goal_of(call: Call, body: Documents, base: Goal | None = None) -> Goal
             environment_files=body.environment_files,
             files=files,
             parameters=body.parameters,
-            site=call.request.app.state.site,
+            site=read_site(call.engine.settings.environment_dir),
             base=base,
             clear=body.clear_parameters if isinstance(body, Patch) else (),
         )
@@ -67,15 +65,6 @@ async def goal_of(call: Call, body: Documents, base: Goal | None = None) -> Goal
         files = files | linked
         goal = await call.digest(make, large=True)
     return goal
-
-
-def site_environments(folder: Path | None) -> Sequence[JsonMap]:
-    """The operator's environment files, in the order of their names."""
-    try:
-        paths = sorted(path for path in folder.iterdir() if path.is_file()) if folder else []
-        return [parse_template(path.read_text(), path.name).data for path in paths if not path.name.startswith(".")]
-    except (OSError, ValueError, Invalid) as error:
-        raise Unavailable(f"Cannot use STOKER_ENVIRONMENT_DIR: {error}") from error
 
 
 async def _template(call: Call, body: Documents, base: Goal | None) -> Json:
@@ -93,7 +82,7 @@ async def _template(call: Call, body: Documents, base: Goal | None) -> Json:
 
 async def _stored_files(call: Call, container: str) -> JsonMap:
     """Every object of a container in the caller's object store."""
-    cloud, place = call.engine.clouds.open(call.principal.credential), "/" + quote(container, safe="")
+    cloud, place = call.cloud, "/" + quote(container, safe="")
     listed: list[JsonMap] = []
     try:
         while page := await cloud.get(

@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import lru_cache
 from urllib.parse import quote
 
+from stoker.engine.store.housekeeping import BEAT_SECONDS, Presence
 from stoker.engine.store.listings import Row
 from stoker.schemas.records import Stack
 from stoker.schemas.values import JsonMap
@@ -115,4 +116,20 @@ def event(row: Row, root_id: str, url: str, top_url: str | None = None) -> JsonM
         "physical_resource_id": row["physical_id"],
         "resource_status": f"{row['action']}_{row['status']}",
         "resource_status_reason": row["reason"],
+    }
+
+
+def worker(presence: Presence) -> JsonMap:
+    return {
+        "id": presence.id,
+        "engine_id": presence.id,
+        "binary": "stoker-worker",
+        "topic": "engine",
+        "host": presence.host,
+        "hostname": presence.host,
+        "report_interval": BEAT_SECONDS,
+        "created_at": f"{presence.started_at:%Y-%m-%dT%H:%M:%S.%f}",
+        "updated_at": f"{presence.seen_at:%Y-%m-%dT%H:%M:%S.%f}",
+        "deleted_at": None,
+        "status": "up" if presence.up else "down",
     }

@@ -63,7 +63,7 @@ async def delete_stack(call: Call) -> Response:
 
 @router.serve("POST", STACK + "/actions", "stacks:lookup")
 async def act_on_stack(call: Call) -> Response:
-    """The body has one key: suspend, resume, check, cancel_update or cancel_without_rollback. The rule is actions:KEY."""
+    """One key: suspend, resume, check, cancel_update or cancel_without_rollback. The rule is actions:KEY."""
     stack, body = await call.stack(), await call.json()
     if not body or not isinstance(body, dict):
         raise BadRequest("No action specified")

@@ -2,10 +2,13 @@
 
 from fastapi import Request, Response
 
+from stoker.api import views
 from stoker.api.addresses import root_url
+from stoker.api.call import Call
 from stoker.api.replies import reply
 from stoker.api.routing import Router
 from stoker.engine.context import Engine
+from stoker.engine.store import housekeeping
 
 router = Router()
 
@@ -28,3 +31,14 @@ async def is_ready(request: Request) -> Response:
     engine: Engine = request.app.state.engine
     database = await engine.database.healthy()
     return reply({"database": database, "broker": engine.queue.healthy()}, 200 if database else 503)
+
+
+@router.serve("GET", "/build_info", "build_info:build_info")
+async def show_build(call: Call) -> Response:
+    revision = {"revision": call.request.app.version}
+    return reply({"api": revision, "engine": revision})
+
+
+@router.serve("GET", "/services", "service:index")
+async def list_workers(call: Call) -> Response:
+    return reply({"services": [views.worker(each) for each in await housekeeping.workers(call.engine.database)]})

@@ -1,0 +1,44 @@
+"""Rows that no stack's operation looks after: which workers are alive, and credentials that have served."""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from stoker.engine.store.database import Database, queries
+from stoker.schemas.values import JsonMap
+
+SQL = queries(__file__)
+
+BEAT_SECONDS = 30
+
+
+class Presence(NamedTuple):
+    id: str
+    host: str
+    started_at: datetime
+    seen_at: datetime
+    up: bool
+
+
+async def beat(database: Database, worker_id: str, host: str) -> None:
+    await database.pool.execute(SQL["beat"], worker_id, host)
+
+
+async def leave(database: Database, worker_id: str) -> None:
+    await database.pool.execute(SQL["leave"], worker_id)
+
+
+async def workers(database: Database) -> list[Presence]:
+    return [Presence(*row) for row in await database.pool.fetch(SQL["workers"], timedelta(seconds=3 * BEAT_SECONDS))]
+
+
+async def mark_unused_credentials(database: Database) -> None:
+    await database.pool.execute(SQL["mark_unused_credentials"])
+
+
+async def take_unused_credentials(database: Database, unused_for: float, most: int) -> dict[int, JsonMap]:
+    rows = await database.pool.fetch(SQL["take_unused_credentials"], timedelta(seconds=unused_for), most)
+    return {row["id"]: database.vault.open(row["body"]) for row in rows}
+
+
+async def forget_credential(database: Database, credential_id: int) -> None:
+    await database.pool.execute(SQL["forget_credential"], credential_id)
