@@ -8,6 +8,7 @@ from pydantic_core import to_json
 
 from stoker.api.call import Call
 from stoker.engine.language import parse_template
+from stoker.engine.language.registry import is_template_file
 from stoker.resources.cloud.fetch import fetch
 from stoker.resources.outcomes import Failed
 from stoker.schemas.errors import Invalid, OverLimit, Problem
@@ -16,7 +17,6 @@ from stoker.schemas.values import Json, JsonMap, leaves
 
 MOST_FETCHES = 100
 
-_SUFFIXES = (".yaml", ".template")
 _TEMPLATE_URL = re.compile(rb"https?://[^\s\"'\\]{1,2000}\.(?:yaml|template)")
 
 
@@ -59,7 +59,7 @@ def _named_by(text: str | JsonMap, name: str) -> set[str]:
 
 
 def _template_names(values: Iterator[Json]) -> Iterator[str]:
-    return (value for value in values if isinstance(value, str) and value.endswith(_SUFFIXES))
+    return (value for value in values if isinstance(value, str) and is_template_file(value))
 
 
 def _types_in(value: Json) -> Iterator[Json]:

@@ -13,9 +13,10 @@ ALTER TABLE documents ALTER body SET STORAGE EXTERNAL;  -- ciphertext does not c
 
 -- What lets work go on in a caller's name after the request has been answered.
 CREATE TABLE credentials (
-    id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    body       bytea NOT NULL,
-    created_at timestamptz NOT NULL DEFAULT now()
+    id           bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    body         bytea NOT NULL,
+    created_at   timestamptz NOT NULL DEFAULT now(),
+    unused_since timestamptz
 );
 
 -- Whoever changes anything in a tree of stacks first locks its root's row.
@@ -49,6 +50,7 @@ CREATE TABLE stacks (
 ) WITH (fillfactor = 70);
 CREATE UNIQUE INDEX stack_names ON stacks (project, name) WHERE deleted_at IS NULL AND owner IS NULL;
 CREATE INDEX stacks_by_project ON stacks (project, created_at, id);
+CREATE INDEX stacks_by_credential ON stacks (credential_id) WHERE credential_id IS NOT NULL;
 CREATE INDEX stacks_by_root ON stacks (root_id);
 CREATE INDEX stacks_by_parent ON stacks ((ancestors[cardinality(ancestors)])) WHERE owner IS NOT NULL;
 
@@ -169,3 +171,11 @@ CREATE TABLE software_deployments (
 );
 CREATE INDEX software_deployments_by_server ON software_deployments (project, server_id);
 CREATE INDEX software_deployments_by_config ON software_deployments (config_id);
+
+-- For operators to look at. No decision depends on it: a dead worker is known by its leases.
+CREATE TABLE workers (
+    id         text COLLATE "C" PRIMARY KEY,
+    host       text NOT NULL,
+    started_at timestamptz NOT NULL DEFAULT now(),
+    seen_at    timestamptz NOT NULL DEFAULT now()
+);
