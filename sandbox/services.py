@@ -2,4 +2,7 @@
 
 SERVICES = [
     "stoker.sandbox.identity:Identity",
+    "stoker.sandbox.glance:Glance",
+    "stoker.sandbox.cinder.service:Cinder",
+    "stoker.sandbox.nova.service:Nova",
 ]

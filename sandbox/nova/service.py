@@ -1,0 +1,33 @@
+"""Nova's place in the catalog, and its fixtures."""
+
+from stoker.sandbox.actions import fault_body
+from stoker.sandbox.nova.ingredients import Flavors, KeyPairs, ServerGroups
+from stoker.sandbox.nova.operations import Operations
+from stoker.sandbox.nova.servers import Servers
+from stoker.sandbox.service import ADMIN, Refuse, Service
+from stoker.sandbox.world import World
+from stoker.schemas.values import Json
+
+FLAVORS = [  # id, name, MiB, GiB, processors
+    ("1", "m1.tiny", 512, 1, 1),
+    ("2", "m1.small", 2048, 20, 1),
+    ("3", "m1.medium", 4096, 40, 2),
+    ("99", "lab.unbootable", 512, 1, 100_000),
+]
+
+
+class Nova(Service):
+    type, name, root = "compute", "nova", "/v2.1"
+    microversions = ("2.1", "2.100")
+    collections = [Flavors, KeyPairs, ServerGroups, Servers]
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        Operations(world.of(Servers)).add_routes()
+
+    def error_body(self, error: Refuse) -> Json:
+        return fault_body(error)
+
+    def seed(self) -> None:
+        for flavor in FLAVORS:
+            self.world.of(Flavors).create(ADMIN, dict(zip(("id", "name", "ram", "disk", "vcpus"), flavor, strict=True)))
