@@ -2,7 +2,11 @@
 
 SERVICES = [
     "stoker.sandbox.identity:Identity",
+    "stoker.sandbox.directory:Directory",
     "stoker.sandbox.glance:Glance",
     "stoker.sandbox.cinder.service:Cinder",
     "stoker.sandbox.nova.service:Nova",
+    "stoker.sandbox.senlin.clusters:Senlin",
+    "stoker.sandbox.sahara.service:Sahara",
+    "stoker.sandbox.octavia.service:Octavia",
 ]

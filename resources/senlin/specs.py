@@ -1,16 +1,21 @@
 """Profiles and policies. Each is a fixed spec: a type, its version and its properties."""
 
 import json
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 
+from stoker.resources.cloud import Refused
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.markers import InMetadata
+from stoker.resources.outcomes import Failed
 from stoker.resources.senlin.base import NAME, SenlinType
 from stoker.resources.senlin.bindings import attached, binding_list, set_bindings
 from stoker.schemas.errors import Invalid, Problem
 from stoker.schemas.properties import Property
 from stoker.schemas.values import UNKNOWN, Json, JsonMap, is_known
+
+_BAD_NAME = re.compile(r"No \w+ found|More than one \w+ exists")
 
 
 class Specified(SenlinType):
@@ -20,6 +25,15 @@ class Specified(SenlinType):
             name, _, version = body.pop("type").rpartition("-")
             body["spec"] = {"type": name, "version": version, "properties": body.pop("properties", {})}
         return body
+
+    async def create(self, resource: Draft) -> str:
+        """Senlin answers 500 when a spec names a key, flavor or image that it cannot find. No retry mends that."""
+        try:
+            return await super().create(resource)
+        except Refused as error:
+            if error.code == "InternalError" and _BAD_NAME.search(str(error)):
+                raise Failed(str(error)) from error
+            raise
 
 
 class Profile(Specified):

@@ -1,0 +1,55 @@
+"""What a load balancer and its parts have in common."""
+
+import re
+from contextlib import suppress
+
+from stoker.resources.contract import Draft
+from stoker.resources.markers import InTags
+from stoker.resources.outcomes import Conflict, Failed, Gone, Transient
+from stoker.resources.rest import RestType, States
+from stoker.schemas.properties import Property
+from stoker.schemas.values import Json
+
+SERVICE = "load-balancer"
+PROTOCOLS = ("TCP", "HTTP", "HTTPS", "TERMINATED_HTTPS", "PROXY", "UDP")
+PORTS = (1, 65535)
+_BUSY = re.compile(r"is immutable|Invalid state")
+_BALANCER = re.compile(r"(?:Load ?Balancer|loadbalancer resource) ([0-9a-f-]{36})")
+
+NAME = Property("string", "Left out, it is made from the stack's name.", update=True)
+DESCRIPTION = Property("string", "Free text.", default="", update=True)
+ADMIN_STATE = Property("boolean", "False takes it out of service.", default=True, update=True)
+PROJECT = Property("string", "The project that owns it. Only an admin may name another.", refers_to="keystone.project")
+
+
+class Provisioned(RestType):
+    """Its provisioning status decides. The operating status tells only of traffic and of the members' health."""
+
+    service = SERVICE
+    marker = InTags()
+    states = States(
+        field="provisioning_status",
+        ready={"ACTIVE"},
+        busy={"PENDING_CREATE", "PENDING_UPDATE", "PENDING_DELETE"},
+        error={"ERROR"},
+        gone={"DELETED"},
+        undeletable={"ERROR"},  # an accepted delete sets PENDING_DELETE before it is answered
+    )
+
+    async def call(self, resource: Draft, method: str, url: str, body: Json = None) -> Json:
+        """A load balancer takes one change at a time, to itself or any part, and answers 409 to the rest."""
+        try:
+            return await super().call(resource, method, url, body)
+        except Conflict as error:
+            if not _BUSY.search(str(error)):
+                raise
+            if balancer := _BALANCER.search(str(error)):
+                await self._require_working(resource, balancer[1])
+            raise Transient(str(error)) from error
+
+    async def _require_working(self, resource: Draft, balancer: str) -> None:
+        """One in ERROR gives the same 409 as one that is busy, and will go on giving it."""
+        with suppress(Gone):
+            shown = await resource.cloud.get(SERVICE, f"/lbaas/loadbalancers/{balancer}")
+            if shown["loadbalancer"]["provisioning_status"] == "ERROR":
+                raise Failed(f"The load balancer {balancer} is in status ERROR, and takes no changes.")

@@ -1,0 +1,1 @@
+"""Octavia. No traffic is balanced."""
