@@ -92,6 +92,10 @@ class ResourceType:
         """What only one object can hold, such as an address. An outgoing holder is made to `release` it first."""
         return ()
 
+    def waits_for_guest(self, properties: JsonMap) -> bool:
+        """Whether it can only finish if a guest reaches Stoker's own address."""
+        return False
+
     def reference(self, resource: Existing) -> Json:
         """What `get_resource` gives."""
         return resource.id

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Literal, TypeAlias
 
 from stoker.schemas.values import Json, JsonMap
 
 UNGROUPED = "Heat::Ungrouped"
+ValueType: TypeAlias = Literal["String", "Number", "CommaDelimitedList", "Json", "Boolean"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,6 +14,8 @@ MARKS = {"hooks": HOOKS, "restricted_actions": ("update", "replace")}
 OLD_ALARMS = ("", "Combination", "GnocchiResources", "GnocchiAggregationByMetrics", "GnocchiAggregationByResources")
 DEFAULT_ALIASES = {
     "OS::Quantum*": "OS::Neutron*",
+    "OS::Heat::SoftwareDeployments": "OS::Heat::SoftwareDeploymentGroup",
+    "OS::Heat::StructuredDeployments": "OS::Heat::StructuredDeploymentGroup",
     "OS::Metering::Alarm": "OS::Aodh::Alarm",
     **{f"OS::Ceilometer::{name}Alarm": f"OS::Aodh::{name}Alarm" for name in OLD_ALARMS},
 }

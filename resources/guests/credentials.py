@@ -6,11 +6,12 @@ import hmac
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import quote, urlencode
 
 from stoker.schemas.goal import Identity
 from stoker.schemas.values import JsonMap
 
+REGION = "RegionOne"  # of the one-entry catalog that a guest is shown
 DIGESTS = {"HmacSHA256": hashlib.sha256, "HmacSHA1": hashlib.sha1}
 
 
@@ -63,17 +64,15 @@ class Guest:
         return f"arn:openstack:heat::{self.stack.project}:stacks/{self.stack_path}/resources/{self.resource}"
 
     def login(self) -> JsonMap:
-        return {
-            "auth_url": self.auth_url,
-            "user_id": self.id,
-            "password": self.secret,
-            "project_id": self.stack.project,
-        }
+        user = {"user_id": self.id, "password": self.secret, "project_id": self.stack.project}
+        return {"auth_url": self.auth_url, "region_name": REGION, **user}
 
     def signed_url(self, route: Literal["signal", "waitcondition"] = "signal") -> str:
-        """Needs no other credential. A signal is a POST, and a wait condition's a PUT."""
-        url = f"{self.url}/v1/{route}/{quote(self.arn, safe='')}"
-        parts = urlsplit(url)
+        """Needs no other credential. A signal is a POST, and a wait condition's a PUT.
+
+        The host is left out of the signature, so that it holds behind any proxy and after a change of address.
+        """
+        path = f"/v1/{route}/{quote(self.arn, safe='')}"
         query = [("AWSAccessKeyId", self.id), ("SignatureMethod", "HmacSHA256"), ("SignatureVersion", "2")]
-        signature = sign(self.secret, "POST" if route == "signal" else "PUT", parts.netloc, parts.path, query)
-        return f"{url}?{urlencode([*query, ('Signature', signature)])}"
+        signature = sign(self.secret, "POST" if route == "signal" else "PUT", "", path, query)
+        return f"{self.url}{path}?{urlencode([*query, ('Signature', signature)])}"

@@ -136,7 +136,7 @@ def _cfn_settings(guest: Guest) -> JsonMap:
 
 
 def _heat_settings(guest: Guest) -> JsonMap:
-    return guest.login() | {"stack_id": guest.stack_path, "resource_name": guest.resource, "region_name": None}
+    return guest.login() | {"stack_id": guest.stack_path, "resource_name": guest.resource}
 
 
 def _cfn_tools_files(url: str) -> dict[str, str]:

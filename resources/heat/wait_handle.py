@@ -1,0 +1,117 @@
+"""Handles: where guests send the signals that a wait condition counts. A handle's metadata holds them, by id."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import count
+
+from stoker.resources.contract import Draft, Existing, ResourceType
+from stoker.resources.guests import channel
+from stoker.schemas.errors import Refusal
+from stoker.schemas.properties import Attribute, Property
+from stoker.schemas.values import Json, JsonMap
+
+
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    """The keys of a signal."""
+
+    id: str
+    status: str
+    reason: str
+    data: str
+    optional: bool  # whether they may be left out
+
+    def record(self, signals: JsonMap, body: Json, default_id: str | None = None) -> str:
+        """Add a signal, in place of any earlier one with its id, and say what it was."""
+        if self.optional and isinstance(body, dict | None):
+            number = next(number for number in count(len(signals) + 1) if str(number) not in signals)
+            usual = {self.status: "SUCCESS", self.reason: f"Signal {number} received", self.data: None}
+            body = {self.id: default_id or number, **usual, **(body or {})}
+        keys = {self.id, self.status, self.reason, self.data}
+        if not isinstance(body, dict) or body.keys() != keys or body[self.status] not in ("SUCCESS", "FAILURE"):
+            raise Refusal(
+                f"Metadata format invalid: a signal has the keys {', '.join(sorted(keys))}, "
+                "and its status is SUCCESS or FAILURE."
+            )
+        signals[str(body[self.id])] = {key: body[key] for key in (self.data, self.reason, self.status)}
+        return f"status:{body[self.status]} reason:{body[self.reason]}"
+
+
+DIALECTS = {
+    "heat": Dialect("id", "status", "reason", "data", optional=True),
+    "aws": Dialect("UniqueId", "Status", "Reason", "Data", optional=False),
+}
+
+
+class Handle(ResourceType):
+    async def signal(self, resource: Existing, body: Json) -> str | None:
+        dialect = DIALECTS[resource.data["dialect"]]
+        reason = await resource.host.edit_metadata(lambda signals: dialect.record(signals, body))
+        await resource.host.wake(everyone=True)
+        return reason
+
+    async def discard(self, resource: Draft) -> None:
+        await channel.close(resource)
+
+
+class WaitConditionHandle(Handle):
+    description = "An address for a guest's signals, which a WaitCondition counts."
+    properties = {
+        "signal_transport": Property(
+            "string", "How the guest signals.", default="TOKEN_SIGNAL", allowed=(*channel.TRANSPORTS, "TOKEN_SIGNAL")
+        )
+    }
+    attributes = {
+        "token": Attribute("string", "The X-Auth-Token of a signal, with TOKEN_SIGNAL.", secret=True),
+        "endpoint": Attribute("string", "Where it is posted, with TOKEN_SIGNAL."),
+        "curl_cli": Attribute("string", "A command that signals; add --data-binary for a body.", secret=True),
+        "signal": Attribute("string", "What the other transports need, as JSON.", secret=True),
+    }
+
+    def waits_for_guest(self, properties: JsonMap) -> bool:
+        return properties["signal_transport"] in ("CFN_SIGNAL", "HEAT_SIGNAL", "TOKEN_SIGNAL")
+
+    async def create(self, resource: Draft) -> str:
+        resource.data["dialect"] = "heat"
+        return resource.physical_name
+
+    async def configure(self, resource: Existing) -> None:
+        await channel.open_mailbox(resource, resource.properties["signal_transport"], many=True)
+
+    async def observe(self, resource: Existing) -> JsonMap:
+        transport, mailbox = resource.properties["signal_transport"], resource.data.get("mailbox", {})
+        shown: JsonMap = {"token": "", "endpoint": "", "curl_cli": None}
+        details = {"alarm_url": mailbox["url"]} if "url" in mailbox else mailbox
+        if transport == "TOKEN_SIGNAL":
+            guest = await resource.host.guest()
+            headers = [f"X-Auth-Token: {guest.token}", "Content-Type: application/json", "Accept: application/json"]
+            command = " ".join(["curl -i -X POST", *(f"-H '{header}'" for header in headers), guest.signal_url])
+            shown = {"token": guest.token, "endpoint": guest.signal_url, "curl_cli": command}
+        elif transport == "CFN_SIGNAL":
+            details = {"alarm_url": (await resource.host.guest()).signed_url("waitcondition")}
+        elif transport == "HEAT_SIGNAL":
+            details = (await resource.host.guest()).login() | {"username": resource.physical_name}
+        return shown | {"signal": json.dumps(details)}
+
+
+class CfnHandle(Handle):
+    description = "A signed URL to which guests PUT the signals that a WaitCondition counts."
+
+    def waits_for_guest(self, properties: JsonMap) -> bool:
+        return True
+
+    def reference(self, resource: Existing) -> Json:
+        return resource.data.get("url", resource.id)
+
+    async def create(self, resource: Draft) -> str:
+        guest = await resource.host.guest()
+        resource.data.update(dialect="aws", url=guest.signed_url("waitcondition"))
+        return guest.id
+
+
+class UpdateHandle(CfnHandle):
+    description = "A signed URL that is new after each update, so that its WaitCondition waits again."
+
+    def replaced_by(self, changed: frozenset[str], old: JsonMap, new: JsonMap) -> Iterable[str]:
+        return ("(every update)",)
