@@ -9,4 +9,7 @@ SERVICES = [
     "stoker.sandbox.senlin.clusters:Senlin",
     "stoker.sandbox.sahara.service:Sahara",
     "stoker.sandbox.octavia.service:Octavia",
+    "stoker.sandbox.swift:Swift",
+    "stoker.sandbox.zaqar:Zaqar",
+    "stoker.sandbox.guest.service:Guests",
 ]

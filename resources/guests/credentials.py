@@ -3,10 +3,11 @@
 import base64
 import hashlib
 import hmac
+import ipaddress
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, urlencode, urlsplit
 
 from stoker.schemas.goal import Identity
 from stoker.schemas.values import JsonMap
@@ -21,6 +22,14 @@ def sign(secret: str, method: str, host: str, path: str, query: Iterable[tuple[s
     text = "\n".join((method, host, path, urlencode(pairs, quote_via=quote)))
     digest = DIGESTS[dict(pairs)["SignatureMethod"]]
     return base64.b64encode(hmac.digest(secret.encode(), text.encode(), digest)).decode()
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def token_for(guest_id: str, secret: str) -> str:

@@ -1,0 +1,114 @@
+"""Swift: containers, objects, their earlier versions, and temporary URLs signed with a container's key."""
+
+import base64
+import hmac
+import json
+import time
+
+from stoker.sandbox.identity import Tokens
+from stoker.sandbox.service import Answer, Call, Refuse, Service
+from stoker.schemas.values import Json, JsonMap
+
+KEY = "X-Container-Meta-Temp-URL-Key"
+VERSIONS = "X-Versions-Location"
+
+
+class Swift(Service):
+    type, name, root = "object-store", "swift", "/v1"
+
+    @property
+    def containers(self) -> dict[str, JsonMap]:
+        """By account and name."""
+        return self.world.tables["containers"]
+
+    def endpoint(self, project_id: str) -> str:
+        return f"{super().endpoint(project_id)}/AUTH_{project_id}"
+
+    def add_routes(self) -> None:
+        container, one = "/AUTH_{project}/{container}", "/AUTH_{project}/{container}/{name...}"
+        self.route("GET", "/AUTH_{project}", self.list_containers)
+        self.route("PUT", container, self.put_container)
+        self.route("POST", container, self.set_headers)
+        self.route("HEAD", container, lambda call: Answer(204, None, self._container(call)["headers"]))
+        self.route("GET", container, self.list_objects)
+        self.route("DELETE", container, self.delete_container)
+        self.route("PUT", one, self.put_object, public=True)
+        self.route("GET", one, self.get_object, public=True)
+        self.route("HEAD", one, self.get_object, public=True)
+        self.route("DELETE", one, self.delete_object, public=True)
+
+    def list_containers(self, call: Call) -> Json:
+        account = self._account(call)
+        return [{"name": key.removeprefix(account)} for key in sorted(self.containers) if key.startswith(account)]
+
+    def put_container(self, call: Call) -> Json:
+        key = self._account(call) + call.params["container"]
+        status = 202 if key in self.containers else 201
+        self.containers.setdefault(key, {"headers": {}, "objects": {}})
+        self.set_headers(call)
+        return Answer(status)
+
+    def set_headers(self, call: Call) -> None:
+        self._container(call)["headers"] |= {
+            name: call.headers[name] for name in (KEY, VERSIONS) if name in call.headers
+        }
+
+    def list_objects(self, call: Call) -> Json:
+        objects, after = self._container(call)["objects"], call.option("marker") or ""
+        return [{"name": name, "bytes": objects[name]["bytes"]} for name in sorted(objects) if name > after]
+
+    def delete_container(self, call: Call) -> None:
+        if self._container(call)["objects"]:
+            raise Refuse(409, "The container is not empty.")
+        del self.containers[self._account(call) + call.params["container"]]
+
+    def put_object(self, call: Call) -> Json:
+        container, name = self._admit(call), call.params["name"]
+        if archive := container["headers"].get(VERSIONS) if name in container["objects"] else None:
+            kept = self.containers[f"{call.params['project']}/{archive}"]["objects"]
+            kept[f"{len(name):03x}{name}/{time.time_ns()}"] = container["objects"][name]
+        content = call.body or b"" if isinstance(call.body, bytes | None) else json.dumps(call.body).encode()
+        kind = call.headers.get("Content-Type", "application/octet-stream")
+        container["objects"][name] = {
+            "content": base64.b64encode(content).decode(),
+            "type": kind,
+            "bytes": len(content),
+        }
+        return Answer(201)
+
+    def get_object(self, call: Call) -> Json:
+        found = self._objects_with(call)[call.params["name"]]
+        return Answer(200, base64.b64decode(found["content"]), {"Content-Type": found["type"]})
+
+    def delete_object(self, call: Call) -> None:
+        del self._objects_with(call)[call.params["name"]]
+
+    def _objects_with(self, call: Call) -> JsonMap:
+        objects: JsonMap = self._admit(call)["objects"]
+        if call.params["name"] not in objects:
+            raise Refuse(404, "The object could not be found.")
+        return objects
+
+    def _admit(self, call: Call) -> JsonMap:
+        """An object is reached with a token, or with a signature for that method."""
+        if not (signature := call.option("temp_url_sig")):
+            call.caller = self.world.of(Tokens).caller(call.headers.get("X-Auth-Token", ""))
+            return self._container(call)
+        container = self.containers.get(f"{call.params['project']}/{call.params['container']}", {"headers": {}})
+        key, expires = container["headers"].get(KEY, ""), int(call.option("temp_url_expires") or 0)
+        methods = ("GET", "PUT") if call.method == "HEAD" else (call.method,)
+        texts = (f"{method}\n{expires}\n{self.root}{call.path}".encode() for method in methods)
+        valid = [hmac.digest(key.encode(), text, "sha256").hex() for text in texts]
+        if not key or expires < time.time() or signature not in valid:
+            raise Refuse(401, "The temporary URL is not valid.")
+        return container
+
+    def _account(self, call: Call) -> str:
+        if call.params["project"] != call.caller.project_id:
+            raise Refuse(403, "The account is another project's.")
+        return f"{call.params['project']}/"
+
+    def _container(self, call: Call) -> JsonMap:
+        if container := self.containers.get(self._account(call) + call.params["container"]):
+            return container
+        raise Refuse(404, "The container could not be found.")
