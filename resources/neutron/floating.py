@@ -1,0 +1,177 @@
+"""Floating IPs, and the ways to point one at a port."""
+
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+from stoker.resources.contract import Draft, Existing
+from stoker.resources.markers import Unmarked
+from stoker.resources.neutron import base, order
+from stoker.resources.neutron.base import NETWORK
+from stoker.resources.neutron.links import Link
+from stoker.resources.outcomes import Gone
+from stoker.schemas.properties import Attribute, Property
+from stoker.schemas.values import Json, JsonMap
+
+ROUTED = (order.ANY_INTERFACE, order.ANY_GATEWAY)
+PORT = Property("string", "The port that it leads to.", update=True, refers_to="neutron.port")
+FIXED_ADDRESS = Property("string", "Which of the port's addresses it leads to.", update=True, custom="ip_addr")
+
+
+def _target(properties: JsonMap) -> JsonMap:
+    """Neutron takes the port and the address together, or forgets the address."""
+    port, address = properties.get("port_id") or None, properties.get("fixed_ip_address")
+    return {"port_id": port} | ({"fixed_ip_address": address} if port and address else {})
+
+
+class FloatingIP(base.NeutronType):
+    description = "An address on an external network that can be pointed at a port."
+    path, envelope = "/floatingips", "floatingip"
+    title = "floating IP"
+    states = base.STATES
+    wire = {"floating_network": "floating_network_id", "floating_subnet": "subnet_id"}
+    properties = {
+        "floating_network": Property(
+            "string",
+            "The external network.",
+            required=True,
+            refers_to="neutron.network",
+            old_names=["floating_network_id"],
+        ),
+        "floating_subnet": Property("string", "The subnet to take the address from.", refers_to="neutron.subnet"),
+        "value_specs": replace(base.VALUE_SPECS, update=False),
+        "port_id": PORT,
+        "fixed_ip_address": FIXED_ADDRESS,
+        "floating_ip_address": Property("string", "The address itself.", custom="ip_addr"),
+        "dns_name": Property("string", "Its name in DNS.", update=True, custom="rel_dns_name"),
+        "dns_domain": Property("string", "The domain of that name.", update=True, custom="dns_domain"),
+    }
+    attributes = {
+        "router_id": Attribute("string", "The router that serves it.", live=True),
+        "tenant_id": Attribute("string", "The project that owns it."),
+        "floating_network_id": Attribute("string", "The id of its network."),
+        "fixed_ip_address": Attribute("string", "The address that it leads to.", live=True),
+        "floating_ip_address": Attribute("string", "The address itself."),
+        "port_id": Attribute("string", "The port that it leads to.", live=True),
+    }
+
+    def validate(self, properties: JsonMap) -> Iterable[str]:
+        yield from super().validate(properties)
+        if base.given(properties, "fixed_ip_address") and not properties.get("port_id"):
+            yield "fixed_ip_address cannot be specified without port_id."
+
+    def follows(self, properties: JsonMap) -> Iterable[Hashable]:
+        """Even with no port: something outside the stack may point it at one, and then it must go first."""
+        return [order.subnets_of(properties.get("floating_network")), *ROUTED]
+
+    def claims(self, properties: JsonMap) -> Iterable[str]:
+        network = properties.get("floating_network")
+        if base.given(properties, "floating_ip_address"):
+            yield f"floating IP {properties['floating_ip_address']}"
+        if base.given(properties, "port_id"):
+            address = properties.get("fixed_ip_address", "the address")
+            yield f"floating IP from network {network} for {address} of port {properties['port_id']}"
+
+    async def update_body(self, resource: Existing) -> JsonMap:
+        body = await super().update_body(resource)
+        if resource.changed & {"port_id", "fixed_ip_address"}:
+            body.pop("fixed_ip_address", None)
+            body |= _target(resource.properties)
+        return body
+
+    async def release(self, resource: Existing) -> bool:
+        if resource.properties.get("floating_ip_address"):
+            return False
+        await self.change(resource, {"port_id": None})
+        return True
+
+    async def restore(self, resource: Existing) -> None:
+        await self.change(resource, _target(resource.properties))
+
+
+class FloatingIPAssociation(Link):
+    description = "Points a floating IP at a port."
+    title = "association"
+    exclusive = False
+    properties = {
+        "floatingip_id": Property("string", "The id of the floating IP.", required=True, update=True),
+        "port_id": replace(PORT, required=True),
+        "fixed_ip_address": FIXED_ADDRESS,
+    }
+
+    def follows(self, properties: JsonMap) -> Iterable[Hashable]:
+        return ROUTED
+
+    def claims(self, properties: JsonMap) -> Iterable[str]:
+        return [f"target of floating IP {properties.get('floatingip_id')}"]
+
+    async def is_linked(self, resource: Draft) -> bool:
+        return bool((await self._show(resource))["port_id"] == resource.properties["port_id"])
+
+    async def link(self, resource: Draft) -> None:
+        await self._point(resource, _target(resource.properties))
+
+    async def unlink(self, resource: Draft) -> None:
+        await self._point(resource, {"port_id": None})
+
+    async def update(self, resource: Existing) -> None:
+        """A floating IP that is being let go must leave the port before another can come."""
+        wanted = resource.properties
+        for earlier in await base.ever_asked(resource, "asked", [wanted], [resource.previous]):
+            if earlier and earlier["floatingip_id"] != wanted["floatingip_id"]:
+                with suppress(Gone):
+                    await self.delete(replace(resource, properties=earlier))
+        await self.link(resource)
+        resource.data["asked"] = [wanted]
+
+    async def attribute(self, resource: Existing, name: str) -> Json:
+        with suppress(Gone):
+            return await self._show(resource)
+        return None
+
+    async def live_properties(self, resource: Existing) -> JsonMap:
+        found = await self._show(resource)
+        return {name: found[name] for name in base.given(resource.properties, "port_id", "fixed_ip_address")}
+
+    async def _show(self, resource: Draft) -> JsonMap:
+        answer = await resource.cloud.get(NETWORK, f"/floatingips/{resource.properties['floatingip_id']}")
+        return base.MARKER.hide(answer["floatingip"])
+
+    async def _point(self, resource: Draft, target: JsonMap) -> None:
+        await resource.cloud.put(
+            NETWORK, f"/floatingips/{resource.properties['floatingip_id']}", {"floatingip": target}
+        )
+
+
+class PortForward(base.NeutronType):
+    description = "Forwards one TCP or UDP port of a floating IP."
+    path, envelope = "/floatingips/{floating_ip}/port_forwardings", "port_forwarding"
+    marker = Unmarked(("external_port", "protocol"))
+    shared_polls = False
+    wire = {"internal_port": "internal_port_id", "internal_port_number": "internal_port"}
+    properties = {
+        "internal_ip_address": replace(FIXED_ADDRESS, required=True),
+        "internal_port_number": Property(
+            "integer", "The port number inside. Left out, the one outside.", update=True, range=(1, 65535)
+        ),
+        "external_port": Property("integer", "The port number outside.", required=True, update=True, range=(1, 65535)),
+        "internal_port": replace(PORT, required=True),
+        "protocol": Property(
+            "string",
+            "The protocol.",
+            required=True,
+            update=True,
+            allowed=("tcp", "udp", "icmp", "icmp6", "sctp", "dccp"),
+        ),
+        "floating_ip": Property("string", "The id of the floating IP.", required=True),
+    }
+
+    def follows(self, properties: JsonMap) -> Iterable[Hashable]:
+        return ROUTED
+
+    def claims(self, properties: JsonMap) -> Iterable[str]:
+        return ["{protocol} port {external_port} of floating IP {floating_ip}".format_map(properties)]
+
+    def to_wire(self, resource: Draft, properties: JsonMap) -> JsonMap:
+        inside = resource.properties.get("internal_port_number", resource.properties["external_port"])
+        return super().to_wire(resource, properties | {"internal_port_number": inside})

@@ -1,0 +1,84 @@
+"""The life cycle of a link: a setting on other objects, with no id of its own."""
+
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import ClassVar
+
+from stoker.resources.contract import Draft, Existing, ResourceType
+from stoker.resources.neutron.base import NETWORK
+from stoker.resources.outcomes import Failed, Gone, NotYet, Transient
+from stoker.schemas.status import Action
+from stoker.schemas.values import JsonMap
+
+
+class Link(ResourceType, ABC):
+    service: ClassVar[str | None] = NETWORK
+    title: ClassVar[str]
+    exclusive: ClassVar[bool] = True  # one that is there already is another's, and is not taken over
+
+    @abstractmethod
+    async def is_linked(self, resource: Draft) -> bool:
+        """Whether the setting points at our target. It may raise Gone for the object that would hold it."""
+
+    @abstractmethod
+    async def link(self, resource: Draft) -> None: ...
+
+    @abstractmethod
+    async def unlink(self, resource: Draft) -> None: ...
+
+    def identify(self, resource: Draft) -> str:
+        return str(uuid.UUID(resource.token))
+
+    async def create(self, resource: Draft) -> str:
+        first_try = "sent" not in resource.data
+        if first_try:
+            if self.exclusive and await self._exists(resource):
+                raise Failed(f"The {self.title} exists already, and this resource did not make it.")
+            resource.data["sent"] = True
+            await resource.checkpoint()
+        try:
+            await self.link(resource)
+        except Failed as error:
+            if first_try and not isinstance(error, Transient):
+                del resource.data["sent"]
+                await resource.checkpoint()
+            raise Failed(str(error)) if isinstance(error, Gone) else error from None
+        return self.identify(resource)
+
+    async def find(self, resource: Draft) -> Sequence[str]:
+        return [self.identify(resource)] if "sent" in resource.data and await self._exists(resource) else []
+
+    async def observe(self, resource: Existing) -> JsonMap:
+        resource.data.pop("sent", None)
+        if not await self._is_ours(resource):
+            raise Gone(f"The {self.title} does not exist.")
+        if resource.action is Action.DELETE:
+            raise NotYet(f"The {self.title} still exists")
+        return {}
+
+    async def delete(self, resource: Existing) -> None:
+        if not await self._is_ours(resource):
+            raise Gone
+        await self.unlink(resource)
+
+    async def release(self, resource: Existing) -> bool:
+        if await self._is_ours(resource):
+            await self.unlink(resource)
+        resource.data["released"] = True  # its successor may make the very same link
+        await resource.checkpoint()
+        return True
+
+    async def restore(self, resource: Existing) -> None:
+        if not await self._exists(resource):
+            await self.link(resource)
+        resource.data.pop("released", None)
+
+    async def _is_ours(self, resource: Existing) -> bool:
+        return "released" not in resource.data and await self._exists(resource)
+
+    async def _exists(self, resource: Draft) -> bool:
+        with suppress(Gone):
+            return await self.is_linked(resource)
+        return False
