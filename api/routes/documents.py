@@ -23,8 +23,7 @@ _KEYS_WITH_VALUES = ("properties", "metadata", "value", "default")
 @router.serve("GET", STACK + "/template", "stacks:template")
 async def show_template(call: Call) -> Response:
     """As it was given. In one that was generated from hidden values, such as a group's, every value is masked."""
-    goal = (await call.reader.blueprint(await call.stack(deleted=True))).goal
-    return reply(_without_values(goal.template.data) if goal.hidden_template else goal.template.data)
+    return reply(await shown_template(call, await call.stack(deleted=True)))
 
 
 @router.serve("GET", STACK + "/environment", "stacks:environment")
@@ -65,6 +64,11 @@ def _shown_file(text: Json, hidden: Collection[str]) -> Json:
         return text
     masked = _masked(environment, hidden)
     return text if masked == environment else json.dumps(masked, indent=2)
+
+
+async def shown_template(call: Call, stack: Stack) -> JsonMap:
+    goal = (await call.reader.blueprint(stack)).goal
+    return _without_values(goal.template.data) if goal.hidden_template else goal.template.data
 
 
 def _without_values(template: JsonMap) -> JsonMap:

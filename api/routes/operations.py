@@ -24,14 +24,7 @@ _CANCELS = {"cancel_update": True, "cancel_without_rollback": False}  # whether 
 
 @router.serve("POST", "/stacks", "stacks:create", status=201, body=Creation)
 async def create_stack(call: Call) -> Response:
-    body = await call.body(Creation)
-    name = name_of(body)
-    if body.adopt_stack_data:
-        raise NotSupported("Stack Adopt is not supported.")
-    goal = await goal_of(call, body)
-    async with call.delegation() as credential:
-        options = replace(options_of(call, body), credential=credential)
-        stack = await operations.create_stack(call.engine, call.caller, name, goal, options)
+    stack = await start_create(call, await call.body(Creation))
     url = views.url_of(call.root_url, stack)
     return reply({"stack": {"id": stack.id, "links": [{"href": url, "rel": "self"}]}}, 201, {"Location": url})
 
@@ -39,7 +32,7 @@ async def create_stack(call: Call) -> Response:
 @router.serve("PUT", STACK, "stacks:update", status=202, body=Operation)
 async def update_stack(call: Call) -> Response:
     stack, body = await call.stack(), await call.body(Operation)
-    return await _update(call, stack, body, await goal_of(call, body))
+    return await start_update(call, stack, body, await goal_of(call, body))
 
 
 @router.serve("PATCH", STACK, "stacks:lookup", status=202, body=Patch)
@@ -49,15 +42,12 @@ async def patch_stack(call: Call) -> Response:
     changes = any(value not in (None, {}, []) for name, value in body if name != "converge") or body.tags == []
     call.require("stacks:update_patch" if changes else "stacks:update_no_change")
     base = (await call.reader.blueprint(stack)).goal
-    return await _update(call, stack, body, await goal_of(call, body, base))
+    return await start_update(call, stack, body, await goal_of(call, body, base))
 
 
 @router.serve("DELETE", STACK, "stacks:delete", status=204)
 async def delete_stack(call: Call) -> Response:
-    stack = await call.stack()
-    async with call.delegation() as credential:
-        options = replace(options_of(call, Patch(), stack), credential=credential)
-        await operations.delete_stack(call.engine, call.caller, stack, options)
+    await start_delete(call, await call.stack())
     return Response(status_code=204)
 
 
@@ -80,7 +70,23 @@ async def act_on_stack(call: Call) -> Response:
     return reply(None)
 
 
-async def _update(call: Call, stack: Stack, body: Operation, goal: Goal) -> Response:
+async def start_create(call: Call, body: Creation) -> Stack:
+    name = name_of(body)
+    if body.adopt_stack_data:
+        raise NotSupported("Stack Adopt is not supported.")
+    goal = await goal_of(call, body)
+    async with call.delegation() as credential:
+        options = replace(options_of(call, body), credential=credential)
+        return await operations.create_stack(call.engine, call.caller, name, goal, options)
+
+
+async def start_delete(call: Call, stack: Stack) -> None:
+    async with call.delegation() as credential:
+        options = replace(options_of(call, Patch(), stack), credential=credential)
+        await operations.delete_stack(call.engine, call.caller, stack, options)
+
+
+async def start_update(call: Call, stack: Stack, body: Operation, goal: Goal) -> Response:
     async with call.delegation(stack) as credential:
         options = replace(options_of(call, body, stack), credential=credential)
         await operations.update_stack(call.engine, call.caller, stack, goal, options)

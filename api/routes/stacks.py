@@ -55,7 +55,9 @@ async def show_stack(call: Call) -> Response:
     blueprint = await call.reader.blueprint(stack)
     view = views.stack_detail(call.root_url, stack, blueprint.shown_parameters())
     if call.query(ShowQuery).resolve_outputs and not stack.deleted_at:
-        view["outputs"] = await asyncio.gather(*(_output(call, stack, blueprint, key) for key in blueprint.outputs))
+        view["outputs"] = await asyncio.gather(
+            *(shown_output(call, stack, blueprint, key) for key in blueprint.outputs)
+        )
     return reply({"stack": view})
 
 
@@ -71,7 +73,7 @@ async def show_output(call: Call) -> Response:
     blueprint = await call.reader.blueprint(stack)
     if key not in blueprint.outputs:
         raise NotFound(f"Specified output key {key} not found.", "NotFound")
-    return reply({"output": await _output(call, stack, blueprint, key)})
+    return reply({"output": await shown_output(call, stack, blueprint, key)})
 
 
 def _search(call: Call, query: StackQuery) -> listings.StackSearch:
@@ -89,7 +91,7 @@ def _declared(blueprint: Blueprint, key: str) -> JsonMap:
     return {"output_key": key, "description": blueprint.outputs[key].description or "No description given"}
 
 
-async def _output(call: Call, stack: Stack, blueprint: Blueprint, key: str) -> JsonMap:
+async def shown_output(call: Call, stack: Stack, blueprint: Blueprint, key: str) -> JsonMap:
     try:
         value = (await call.reader.output(stack, key)).value
     except Invalid as error:

@@ -158,6 +158,11 @@ async def name_of_object(database: Database, stack_id: str, physical_id: str) ->
     return name
 
 
+async def stack_of_object(database: Database, project: str, physical_id: str) -> Stack | None:
+    row = await database.pool.fetchrow(SQL["stack_of_object"], project, physical_id)
+    return stack_of(row) if row else None
+
+
 async def required_by(database: Database, incarnation: Incarnation) -> list[str]:
     return [row["name"] for row in await database.pool.fetch(SQL["required_by"], incarnation.stack_id, incarnation.id)]
 

@@ -45,6 +45,10 @@ SELECT * FROM resources WHERE stack_id = $1 AND name = $2 ORDER BY current DESC,
 -- name: name_of_object
 SELECT name FROM resources WHERE stack_id = $1 AND physical_id = $2 AND current LIMIT 1;
 
+-- name: stack_of_object
+SELECT s.* FROM resources r JOIN stacks s ON s.id = r.stack_id
+WHERE r.physical_id = $2 AND s.project = $1 AND s.deleted_at IS NULL LIMIT 1;
+
 -- name: required_by
 SELECT name FROM resources WHERE stack_id = $1 AND current AND $2 = ANY(built_on) ORDER BY name;
 
@@ -57,7 +61,7 @@ SELECT e.*, s.name FROM events e JOIN stacks s ON s.id = e.stack_id
 WHERE e.root_id = $3 AND e.root_id <> e.stack_id AND $1 = ANY(s.ancestors) AND cardinality(s.ancestors) <= $4;
 
 -- name: events
-SELECT id, stack_id, stack_name, name, physical_id, action, status, reason, created_at
+SELECT id, stack_id, stack_name, name, type, physical_id, action, status, reason, created_at
 FROM ({source}) AS e WHERE {conditions} ORDER BY {order} LIMIT {limit};
 
 -- name: after_event_by_type

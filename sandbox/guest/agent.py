@@ -34,9 +34,9 @@ def read_user_data(user_data: str) -> tuple[JsonMap, str]:
 
 
 class Agent:
-    def __init__(self, wire: Wire, server: JsonMap, user_data: str) -> None:
+    def __init__(self, wire: Wire, server: JsonMap) -> None:
         self._wire, self._server = wire, server
-        self._settings, self._script = read_user_data(user_data)
+        self._settings, self._script = read_user_data(server["_user_data"])
         self._offered: list[JsonMap] = []
         self._applied: list[str] = server.setdefault("_applied", [])  # as on a real disk, it survives a restart
 

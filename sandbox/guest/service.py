@@ -1,7 +1,6 @@
 """Starts a simulated guest in each server that has user data, and stops it when the server goes."""
 
 import asyncio
-import base64
 
 import aiohttp
 
@@ -34,7 +33,7 @@ class Guests(Service):
                     for key in running.keys() - wanted.keys():
                         running.pop(key).cancel()
                     for key in wanted.keys() - running.keys():
-                        running[key] = asyncio.create_task(_boot(Wire(session), wanted[key]))
+                        running[key] = asyncio.create_task(Agent(Wire(session), wanted[key]).run())
                     await asyncio.sleep(LOOK_SECONDS)
             finally:
                 for task in running.values():
@@ -43,7 +42,3 @@ class Guests(Service):
 
 def _has_guest(server: JsonMap) -> bool:
     return bool(server.get("_user_data")) and (server.get("metadata") or {}).get(SWITCH) != "off"
-
-
-async def _boot(wire: Wire, server: JsonMap) -> None:
-    await Agent(wire, server, base64.b64decode(server["_user_data"]).decode(errors="replace")).run()
