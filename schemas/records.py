@@ -29,26 +29,26 @@ class Stack:
     root_id: str
     ancestors: list[str]  # from the root down to the parent
     owner: str | None  # the resource of the parent that this stack belongs to
-    action: Action
-    status: Status
-    reason: str
-    revision: str  # the goal, as the key of a document
-    good_revision: str | None  # the last goal that was reached: where a rollback goes
-    description: str
-    timeout_mins: int | None
-    disable_rollback: bool
-    tags: list[str]
     username: str | None
-    credential_id: int | None
-    traversal: int | None  # the running operation, as the id of its closing task
     deadline: datetime
-    flags: set[Flag]
-    untidy: bool  # something in or below this stack awaits clean-up
-    size: int  # resources in the goal
-    tree_size: int  # of a root: the sum of that over its tree
     created_at: datetime
-    updated_at: datetime | None
-    deleted_at: datetime | None
+    updated_at: datetime | None = None
+    deleted_at: datetime | None = None
+    action: Action = Action.INIT
+    status: Status = Status.COMPLETE
+    reason: str = ""
+    revision: str = ""  # the goal, as the key of a document
+    good_revision: str | None = None  # the last goal that was reached: where a rollback goes
+    description: str = ""
+    timeout_mins: int | None = None
+    disable_rollback: bool = True
+    tags: list[str] = field(default_factory=list)
+    credential_id: int | None = None
+    traversal: int | None = None  # the running operation, as the id of its closing task
+    flags: set[Flag] = field(default_factory=set)
+    untidy: bool = False  # something in or below this stack awaits clean-up
+    size: int = 0  # resources in the goal
+    tree_size: int = 0  # of a root: the sum of that over its tree
 
     @property
     def parent_id(self) -> str | None:
@@ -91,6 +91,7 @@ class State:
     reference: Json = None  # what get_resource gives
     data: JsonMap = field(default_factory=dict)  # private to the type
     metadata: JsonMap = field(default_factory=dict)
+    hidden_metadata: bool = False
     update_policy: JsonMap = field(default_factory=dict)
     deletion_policy: str = "Delete"
     external: bool = False
@@ -113,18 +114,18 @@ class Incarnation:
     stack_id: str
     name: str
     type: str  # as the template spells it
-    current: bool
-    action: Action
-    status: Status
-    reason: str
-    physical_id: str | None
-    child_id: str | None
-    built_on: list[int]
-    was_on: list[int]  # dropped since the last clean-up; what was built on this one may still need them
-    claims: list[str]
     created_at: datetime
-    updated_at: datetime | None
-    state: State
+    updated_at: datetime | None = None
+    current: bool = False
+    action: Action = Action.INIT
+    status: Status = Status.COMPLETE
+    reason: str = ""
+    physical_id: str | None = None
+    child_id: str | None = None
+    built_on: list[int] = field(default_factory=list)
+    was_on: list[int] = field(default_factory=list)  # dropped since the last clean-up, which still keeps that order
+    claims: list[str] = field(default_factory=list)
+    state: State = field(default_factory=State)
 
 
 @dataclass(frozen=True, slots=True)

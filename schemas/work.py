@@ -1,7 +1,7 @@
 """Tasks, and what passes between a worker and the database about them."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -62,6 +62,12 @@ class Task:
     cleared: list[str] = field(default_factory=list)
     fate: Fate | None = None
 
+    @classmethod
+    def alone(cls, kind: TaskKind, root_id: str, row: Incarnation, payload: Json, due: float) -> "Task":
+        """A task outside any traversal, due at a time in seconds."""
+        due_at = datetime.fromtimestamp(due, UTC)
+        return cls(0, root_id, row.stack_id, row.name, kind, resource_id=row.id, due_at=due_at, payload=payload)
+
 
 @dataclass(slots=True)
 class Claim:
@@ -85,6 +91,10 @@ class Event:
     status: Status
     reason: str
     properties: JsonMap | None = None
+
+    @classmethod
+    def of(cls, row: Incarnation, reason: str | None = None) -> "Event":
+        return cls(row.name, row.type, row.physical_id, row.action, row.status, reason or row.reason)
 
 
 class Outcome(StrEnum):

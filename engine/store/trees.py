@@ -48,8 +48,9 @@ class Trees:
         self.changes = Changes()
         self.ready: list[int] = []  # tasks to run once this has committed
 
-    async def lock(self, root_ids: Collection[str]) -> None:
-        records = await self.connection.fetch(SQL["lock"], root_ids)
+    async def lock(self, root_ids: Collection[str], also_of: Sequence[int] = ()) -> None:
+        """Lock these roots, and those of some tasks."""
+        records = await self.connection.fetch(SQL["lock"], root_ids, also_of)
         self.stacks.update({record["stack"]["id"]: stack_of(record["stack"]) for record in records})
         self.now = records[-1]["now"] if records else await self.connection.fetchval(SQL["now"])
 

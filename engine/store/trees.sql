@@ -1,7 +1,11 @@
 -- name: lock
 -- Roots first, in id order, and only then the clock: that orders all changes within a tree.
 SELECT stack, clock_timestamp() AS now
-FROM (SELECT s AS stack FROM stacks s WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE) locked;
+FROM (
+    SELECT s AS stack FROM stacks s
+    WHERE id = ANY ($1::text[] || ARRAY(SELECT DISTINCT root_id FROM tasks WHERE id = ANY ($2::bigint[])))
+    ORDER BY id FOR NO KEY UPDATE
+) locked;
 
 -- name: now
 SELECT clock_timestamp();

@@ -27,6 +27,11 @@ CREATE TABLE stacks (
     root_id          text COLLATE "C" NOT NULL,
     ancestors        text[] COLLATE "C" NOT NULL,
     owner            text COLLATE "C",
+    username         text,
+    deadline         timestamptz NOT NULL,
+    created_at       timestamptz NOT NULL,
+    updated_at       timestamptz,
+    deleted_at       timestamptz,
     action           text NOT NULL,
     status           text NOT NULL,
     reason           text NOT NULL,
@@ -36,17 +41,12 @@ CREATE TABLE stacks (
     timeout_mins     integer,
     disable_rollback boolean NOT NULL,
     tags             text[] NOT NULL,
-    username         text,
     credential_id    bigint,
     traversal        bigint,
-    deadline         timestamptz NOT NULL,
     flags            text[] NOT NULL,
     untidy           boolean NOT NULL,
     size             integer NOT NULL,
-    tree_size        integer NOT NULL,
-    created_at       timestamptz NOT NULL,
-    updated_at       timestamptz,
-    deleted_at       timestamptz
+    tree_size        integer NOT NULL
 ) WITH (fillfactor = 70);
 CREATE UNIQUE INDEX stack_names ON stacks (project, name) WHERE deleted_at IS NULL AND owner IS NULL;
 CREATE INDEX stacks_by_project ON stacks (project, created_at, id);
@@ -60,6 +60,8 @@ CREATE TABLE resources (
     stack_id    text COLLATE "C" NOT NULL,
     name        text COLLATE "C" NOT NULL,
     type        text NOT NULL,
+    created_at  timestamptz NOT NULL,
+    updated_at  timestamptz,
     current     boolean NOT NULL,
     action      text NOT NULL,
     status      text NOT NULL,
@@ -69,8 +71,6 @@ CREATE TABLE resources (
     built_on    bigint[] NOT NULL,
     was_on      bigint[] NOT NULL,
     claims      text[] COLLATE "C" NOT NULL,
-    created_at  timestamptz NOT NULL,
-    updated_at  timestamptz,
     state       bytea  -- null until the resource is first acted on
 ) WITH (fillfactor = 70);
 CREATE INDEX resources_by_name ON resources (stack_id, name);

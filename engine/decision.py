@@ -1,0 +1,88 @@
+"""The one decision: leave a resource alone, update it or replace it. Previews and workers both ask it. Pure."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import TypeAlias
+
+from stoker.engine.desired import Desired
+from stoker.resources.composite import Composite
+from stoker.schemas.records import Incarnation
+from stoker.schemas.status import Action, Status
+from stoker.schemas.values import Json, JsonMap
+
+Observations: TypeAlias = Mapping[int, JsonMap | None]
+"""By incarnation: the properties that its object was just seen to have, or None if it is broken or gone."""
+
+
+class Verdict(IntEnum):
+    """In order of preference."""
+
+    NOTHING = 0
+    UPDATE = 1
+    REPLACE = 2
+    CREATE = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    verdict: Verdict
+    row: Incarnation | None = None  # the one to keep or update, or the one that is replaced
+    changed: frozenset[str] = frozenset()
+    forced_by: frozenset[str] = frozenset()  # the properties that demand a replacement
+
+
+def decide(desired: Desired, properties: JsonMap, rows: Sequence[Incarnation], seen: Observations) -> Decision:
+    """`properties` are the desired ones with ids for names; `rows` are all surviving incarnations of the name."""
+    options = [_judge(desired, properties, row, seen) for row in rows if row.physical_id or row.state.pending]
+    return min(options, key=_preference, default=Decision(Verdict.CREATE))
+
+
+def needs_observing(desired: Desired, row: Incarnation) -> bool:
+    """A FAILED mark says nothing about the object, so the decision wants a fresh look at it."""
+    return row.status is Status.FAILED and is_reusable(desired, row)
+
+
+def is_reusable(desired: Desired, row: Incarnation) -> bool:
+    state = row.state
+    if state.kind != desired.kind or state.unhealthy or state.external:
+        return False
+    return row.action is not Action.DELETE if state.pending else row.physical_id is not None
+
+
+def differing(old: JsonMap, new: JsonMap) -> frozenset[str]:
+    return frozenset(name for name in old.keys() | new.keys() if not _same(old.get(name, ...), new.get(name, ...)))
+
+
+def _judge(desired: Desired, properties: JsonMap, row: Incarnation, seen: Observations) -> Decision:
+    state, live = row.state, seen.get(row.id, {})
+    # An unfinished create made the object from what it attempted.
+    old = {**(state.applied if state.configured else state.properties), **(live or {})}
+    changed = differing(old, properties)
+    if live is None or not is_reusable(desired, row):
+        return Decision(Verdict.REPLACE, row, changed)
+    if forced_by := frozenset(desired.handler.replaced_by(changed, old, properties)):
+        return Decision(Verdict.REPLACE, row, changed, forced_by)
+    changed = changed.union(state.uncertain)
+    settled = row.status is Status.COMPLETE and not (state.released or state.suspended)
+    same = not (changed or differing(state.metadata, desired.metadata) or state.update_policy != desired.update_policy)
+    if settled and same and not isinstance(desired.handler, Composite):
+        return Decision(Verdict.NOTHING, row)
+    return Decision(Verdict.UPDATE, row, changed)
+
+
+def _preference(decision: Decision) -> tuple[bool, bool, bool]:
+    """One that can stay, before all one that matches already, and among equals the one in use."""
+    replaced = decision.verdict is Verdict.REPLACE
+    return replaced, not replaced and bool(decision.changed), not (decision.row and decision.row.current)
+
+
+def _same(old: Json, new: Json) -> bool:
+    """Equal, where true is not 1."""
+    if old != new:
+        return False
+    if isinstance(old, dict):
+        return all(_same(item, new[key]) for key, item in old.items())
+    if isinstance(old, list):
+        return all(map(_same, old, new))
+    return isinstance(old, bool) == isinstance(new, bool)

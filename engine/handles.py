@@ -1,0 +1,58 @@
+"""An incarnation, as its type's steps see it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from stoker.engine import typenames
+from stoker.engine.context import Engine
+from stoker.engine.host import EngineHost
+from stoker.resources.cloud import Cloud
+from stoker.resources.contract import Draft, Existing, ResourceType
+from stoker.resources.outcomes import Failed
+from stoker.schemas.records import Incarnation, Stack
+from stoker.schemas.status import Action
+
+LONG_AGO = 1e9  # seconds: what `elapsed` says of an action that has ended
+
+
+def handler_of(row: Incarnation) -> ResourceType:
+    handler = typenames.handler_of(row.state.kind)
+    if handler is None:
+        raise Failed(f"The resource type {row.state.kind} is no longer installed.")
+    return handler
+
+
+async def _keep_nothing() -> None:
+    """A read has no checkpoint."""
+
+
+@dataclass(frozen=True, slots=True)
+class Handles:
+    engine: Engine
+    stack: Stack
+    cloud: Cloud
+    checkpoint: Callable[[], Awaitable[None]] = _keep_nothing
+
+    def draft(self, row: Incarnation, action: Action, now: float | None = None) -> Draft:
+        state, pending = row.state, row.state.pending
+        return Draft(
+            self.stack.identity,
+            row.name,
+            action,
+            state.token,
+            state.properties,
+            state.metadata,
+            state.data,
+            pending.progress if pending else {},
+            now - pending.started if pending and now else LONG_AGO,
+            self.cloud,
+            EngineHost(self.engine, self.stack, row),
+            self.checkpoint,
+        )
+
+    def existing(self, row: Incarnation, action: Action, now: float | None = None) -> Existing:
+        if row.physical_id is None:
+            raise Failed(f"The resource {row.name} has not been created.")
+        draft, state = self.draft(row, action, now), row.state
+        shared = (getattr(draft, name) for name in Draft.__slots__)
+        return Existing(*shared, row.physical_id, state.attributes, state.applied, frozenset(state.uncertain))

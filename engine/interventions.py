@@ -1,0 +1,76 @@
+"""What users and guests say to one resource, outside any traversal: signals, hooks and marks of ill health."""
+
+from collections.abc import Sequence
+
+from stoker.engine.context import Engine
+from stoker.engine.lifecycle.hooks import HOOKS
+from stoker.engine.operations import require_idle, reread
+from stoker.engine.reader import Reader
+from stoker.engine.store.rows import clean
+from stoker.resources.outcomes import Failed
+from stoker.schemas.errors import Busy, NotFound, Refusal
+from stoker.schemas.records import Caller, Incarnation, Stack
+from stoker.schemas.status import Action, Status
+from stoker.schemas.values import Json
+from stoker.schemas.work import Event
+
+
+async def signal(engine: Engine, caller: Caller, stack: Stack, name: str, body: Json) -> None:
+    reader = Reader(engine, caller.credential or await engine.reads.credential(stack.credential_id))
+    row = _require(await reader.resource(stack.id, name), stack, name)
+    if isinstance(body, dict) and "unset_hook" in body:
+        return await _clear_hook(engine, stack, row, body["unset_hook"])
+    await deliver(engine, reader, stack, row, body)
+
+
+async def deliver(engine: Engine, reader: Reader, stack: Stack, row: Incarnation, body: Json) -> None:
+    """Hand a signal to one incarnation, whatever it is doing: it may be waiting for it in any action."""
+    if not row.physical_id:
+        raise Refusal(f"The Resource ({row.name}) is not available.", "ResourceNotAvailable")
+    handler, resource = await reader.existing(stack, row)
+    try:
+        reason = await handler.signal(resource, body)
+    except Failed as error:
+        raise Refusal(f"resources.{row.name}: {error}", "ResourceFailure") from error
+    if reason:
+        async with engine.locked(stack.root_id) as trees:
+            trees.tell(stack, Event(row.name, row.type, row.physical_id, Action.SIGNAL, row.status, clean(reason)))
+
+
+async def wake(engine: Engine, stack_id: str, names: Sequence[str] | None = None) -> None:
+    """Wake these resources, or all in the stack that wait for a signal."""
+    if stack := await engine.reads.stacks.one(stack_id):
+        async with engine.locked(stack.root_id) as trees:
+            trees.changes.woken.update((stack_id, name) for name in names or await trees.awaiting_signal(stack_id))
+
+
+async def mark_unhealthy(engine: Engine, stack: Stack, name: str, unhealthy: bool, reason: str | None) -> None:
+    """The next update replaces a resource that is marked."""
+    _require(await Reader(engine, None).resource(stack.id, name), stack, name)
+    async with engine.locked(stack.root_id) as trees:
+        require_idle(await reread(trees, stack))
+        row = await trees.idle_row(stack.id, name)
+        if row is None or row.state.pending:
+            raise Busy(f"The resource {name} has an action in progress.")
+        if not unhealthy and (row.action, row.status) != (Action.CHECK, Status.FAILED):
+            return
+        row.state.unhealthy, row.updated_at = unhealthy, trees.now
+        row.action, row.status = Action.CHECK, Status.FAILED if unhealthy else Status.COMPLETE
+        row.reason = clean(reason or "state changed by resource_mark_unhealthy api")
+        await trees.mark(row)
+        trees.tell(stack, Event.of(row))
+
+
+async def _clear_hook(engine: Engine, stack: Stack, row: Incarnation, hook: Json) -> None:
+    if hook not in HOOKS:
+        raise Refusal(f'Invalid hook type "{hook}" for resource breakpoint on {row.name}.', "InvalidBreakPointHook")
+    async with engine.locked(stack.root_id) as trees:
+        if not await trees.clear_hook(stack.id, row.name, hook):
+            raise Refusal(f'The "{hook}" hook is not defined on {row.name}.', "InvalidBreakPointHook")
+        trees.tell(stack, Event.of(row, f"Hook {hook} is cleared"))
+
+
+def _require(row: Incarnation | None, stack: Stack, name: str) -> Incarnation:
+    if row is None:
+        raise NotFound(f"The Resource ({name}) could not be found in Stack {stack.name}.", "ResourceNotFound")
+    return row

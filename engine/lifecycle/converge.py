@@ -1,0 +1,171 @@
+"""Brings one name of a stack to its definition."""
+
+import secrets
+from contextlib import suppress
+
+from stoker.engine.decision import Decision, Verdict, decide, differing
+from stoker.engine.desired import Desired, desire
+from stoker.engine.lifecycle import actions
+from stoker.engine.lifecycle.hooks import pause_at_hook
+from stoker.engine.lifecycle.step import Step, Untouched
+from stoker.engine.lifecycle.waits import RETRY
+from stoker.engine.observation import observe_rows, with_ids
+from stoker.engine.reader import in_use
+from stoker.resources.composite import Composite
+from stoker.resources.outcomes import Cause, MustReplace
+from stoker.schemas.records import Flag, Incarnation, State
+from stoker.schemas.status import Action, Status
+from stoker.schemas.values import JsonMap
+
+
+async def converge(step: Step) -> None:
+    try:
+        if not await actions.resume_own(step):
+            await _decide_and_act(step)
+    except MustReplace:
+        row = step.row
+        assert row
+        row.state.attempted, row.state.spelled, row.state.pending = None, {}, None
+        step.announce(row, Status.COMPLETE, "It cannot be updated in place.")
+        await actions.set_aside(step)
+        if not step.task.fate:
+            await _create(step, await _desired(step), replacing=row)
+
+
+async def _desired(step: Step) -> Desired:
+    blueprint = await step.engine.blueprint(step.stack)
+    await step.reader.load(step.stack.id, step.task.requires)
+    return await step.reader.evaluate(step.stack, lambda peers: desire(blueprint, step.task.name, peers))
+
+
+async def _decide_and_act(step: Step) -> None:
+    desired = await _desired(step)
+    if desired.external_id:
+        return await _refer(step, desired)
+    if not any(row.state.kind for row in step.rows):
+        return await _create(step, desired)
+    properties = await with_ids(step.cloud, desired, step.rows)
+    decision = await _settled_decision(step, desired, properties)
+    if decision.row is None:
+        return await _create(step, desired)
+    await pause_at_hook(step, decision.row, "pre", Action.UPDATE)
+    schema = desired.handler.properties
+    if fixed := sorted(name for name in decision.changed if name in schema and schema[name].immutable):
+        raise Untouched(f"Update to properties {', '.join(fixed)} of {desired.name} is not supported.")
+    if decision.verdict is Verdict.REPLACE:
+        await _create(step, desired, replacing=decision.row)
+    elif decision.verdict is Verdict.UPDATE:
+        await _update(step, desired, properties, decision.row, decision.changed)
+    else:
+        _keep(step, desired, properties, decision.row)
+
+
+async def _settled_decision(step: Step, desired: Desired, properties: JsonMap) -> Decision:
+    """Decide, and if an earlier action is under way on the chosen incarnation, deal with that and decide again."""
+    while True:
+        seen = await observe_rows(step.handles, desired, step.rows, Flag.OBSERVE in step.stack.flags)
+        decision = decide(desired, properties, step.rows, seen)
+        row = decision.row
+        if decision.verdict is Verdict.REPLACE or not row or not row.state.pending or row.child_id:
+            return decision
+        cloud_is_working = row.state.pending.cause in (Cause.CLOUD, RETRY, None)
+        if cloud_is_working or not differing(row.state.properties, properties):
+            await actions.inherit(step, row)
+        else:
+            await actions.interrupt(step, row)
+
+
+async def _create(step: Step, desired: Desired, replacing: Incarnation | None = None) -> None:
+    if replacing:
+        await _unless_restricted(step, "replace")
+    row = _fresh_row(step, desired)
+    await pause_at_hook(step, row, "pre", Action.CREATE)
+    properties = await with_ids(step.cloud, desired, [])  # afresh: a name may have moved on to a new object
+    first = "nest" if isinstance(desired.handler, Composite) else "create"
+    await _apply(step, desired, properties, row, Action.CREATE, [first, "configure", "observe", "post_hook"])
+
+
+async def _update(step: Step, desired: Desired, properties: JsonMap, row: Incarnation, changed: frozenset[str]) -> None:
+    state = row.state
+    if changed:
+        await _unless_restricted(step, "update")
+    if not state.configured:
+        state.applied = state.properties
+    state.uncertain = sorted(changed)
+    program = [
+        *(["nest"] if row.child_id else ["resume", "see_resumed"] if state.suspended else []),
+        *([] if state.configured else ["configure"]),
+        *(["restore"] if state.released else []),
+    ]
+    await _apply(step, desired, properties, row, Action.UPDATE, [*program, "update", "observe", "post_hook"])
+
+
+async def _apply(
+    step: Step, desired: Desired, properties: JsonMap, row: Incarnation, action: Action, program: list[str]
+) -> None:
+    vault, requirements = step.engine.database.vault, _requirements(step)
+    claims = [vault.key(step.stack.project, claim) for claim in desired.handler.claims(properties)]
+    _describe(step, desired, properties, row)
+    row.state.attempted = properties
+    # Until it has succeeded, the object may stand on the old as well as the new.
+    row.built_on, row.claims = sorted({*row.built_on, *requirements}), sorted({*row.claims, *claims})
+    step.begin(row, action, program)
+    assert row.state.pending
+    row.state.pending.notes |= {"built on": requirements, "claims": claims}
+    await actions.follow(step, row)
+
+
+def _keep(step: Step, desired: Desired, properties: JsonMap, row: Incarnation) -> None:
+    """Nothing to do in the cloud. The row is written only if its edges or policies have changed."""
+
+    def record() -> object:
+        return row.type, row.built_on, row.state.deletion_policy, row.state.hidden, row.state.spelled
+
+    before = record()
+    _describe(step, desired, properties, row)
+    actions.rest_on(row, _requirements(step))
+    if record() != before or not row.current:
+        step.start_something()
+        step.row = row
+
+
+async def _refer(step: Step, desired: Desired) -> None:
+    """An object that the stack only names. It is checked, and never changed or deleted."""
+    row = in_use(step.rows)
+    if row and row.state.external and row.physical_id == desired.external_id:
+        if row.status is Status.COMPLETE:
+            return _keep(step, desired, row.state.applied, row)
+    elif row and row.state.configured and row.current:
+        raise Untouched(f"Update to resource {desired.name} with external_id is not supported.")
+    else:
+        row = _fresh_row(step, desired)
+        row.physical_id, row.state.external = desired.external_id, True
+    with suppress(MustReplace):
+        await _apply(step, desired, desired.properties, row, Action.CHECK, ["observe"])
+
+
+def _fresh_row(step: Step, desired: Desired) -> Incarnation:
+    """The row that has been waiting for this name, or else a new one, which takes the task's id."""
+    waiting = next((row for row in step.rows if not row.state.kind), None)
+    return waiting or Incarnation(step.task.id, step.stack.id, desired.name, desired.type, created_at=step.claim.now)
+
+
+def _describe(step: Step, desired: Desired, properties: JsonMap, row: Incarnation) -> None:
+    if not row.state.kind:
+        row.state = State(desired.kind, secrets.token_hex(16), external=row.state.external)
+    if not row.current:
+        step.report.chosen = row.id
+    state = row.state
+    row.type, state.hidden, state.deletion_policy = desired.type, sorted(desired.hidden), desired.deletion_policy
+    state.metadata, state.hidden_metadata = desired.metadata, desired.hidden_metadata
+    state.update_policy = desired.update_policy
+    state.spelled = {name: value for name, value in desired.properties.items() if properties.get(name) != value}
+
+
+def _requirements(step: Step) -> list[int]:
+    return sorted(row.id for name in step.task.requires if (row := step.reader.loaded(step.stack.id, name)))
+
+
+async def _unless_restricted(step: Step, what: str) -> None:
+    if what in (await step.engine.blueprint(step.stack)).restricted(step.task.name):
+        raise Untouched(f"{what} is restricted for resource.")

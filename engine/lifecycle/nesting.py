@@ -1,0 +1,115 @@
+"""The stages of a resource whose object is a nested stack. The child wakes its owner when a traversal of it ends."""
+
+import re
+from datetime import UTC, datetime
+
+from stoker.engine import coordinator
+from stoker.engine.coordinator import Build, Start
+from stoker.engine.desired import Desired, child_goal, type_of
+from stoker.engine.language import bind
+from stoker.engine.lifecycle.step import Step
+from stoker.resources.composite import Composite, Outline
+from stoker.resources.outcomes import Cause, Failed, MustReplace, NotYet
+from stoker.schemas.records import Flag, Incarnation, Stack
+from stoker.schemas.status import Action, Status
+from stoker.schemas.values import JsonMap
+from stoker.schemas.work import TaskKind
+
+
+class FailedBelow(Failed):
+    """The message starts with the path of the resource that failed in the nested stack."""
+
+
+async def nest(step: Step, row: Incarnation) -> None:
+    """Drive the child to its goal, batch by batch."""
+    notes = _notes(row)
+    if batch := notes.get("batch"):
+        await outcome(step, row)
+        if batch["last"]:
+            return
+        notes["batch"], notes["pause until"] = None, step.now + batch["pause"]
+    if (pause := notes.get("pause until", 0) - step.now) > 0:
+        raise NotYet("the pause between batches", Cause.TIMER, pause)
+
+    step.start_something()
+    nested, state = await step.reader.nested(row), row.state
+    if row.child_id and not nested:
+        raise MustReplace
+    blueprint = await step.engine.blueprint(step.stack)
+    _, handler = type_of(blueprint, row.name)
+    assert isinstance(handler, Composite)
+    if "pause until" not in notes:
+        await handler.prepare(step.draft(row))
+    members = await nested.members() if nested and handler.needs_members else ()
+    outline = Outline(state.properties, state.update_policy, state.data, members, row.action is Action.CREATE)
+    goal = handler.goal(outline)
+    child = handler.batch(outline, goal) or goal
+
+    stack = nested.stack if nested else _new_child(step, row)
+    desired = Desired(
+        name=row.name,
+        type=row.type,
+        kind=state.kind,
+        handler=handler,
+        properties=state.properties,
+        hidden=frozenset(state.hidden),
+        metadata=state.metadata,
+        update_policy=state.update_policy,
+        deletion_policy=state.deletion_policy,
+        hidden_metadata=state.hidden_metadata,
+    )
+    build = coordinator.prepare_build(step.engine, bind(child_goal(blueprint, desired, child), stack.identity))
+    # Batches and scaling make room at once. Anything else leaves its clean-up until the root has converged.
+    tidy = child is not goal or step.task.kind is TaskKind.REFRESH
+    notes["batch"] = {"last": child is goal, "pause": child.pause}
+    row.physical_id = row.child_id = stack.id
+    action = Action.UPDATE if nested else Action.CREATE
+    raise start_child(step, stack, action, {Flag.TIDY} if tidy else set(), build, child.timeout_mins)
+
+
+async def relay(step: Step, row: Incarnation) -> None:
+    """Have the child do what its owner is doing: delete, suspend, resume, check or snapshot."""
+    nested, notes = await step.reader.nested(row), _notes(row)
+    if not nested and row.action is Action.DELETE:
+        return None
+    if notes.get("relayed") or not nested:
+        return await outcome(step, row)
+    step.start_something()
+    notes["relayed"] = True
+    raise start_child(step, nested.stack, row.action, set())
+
+
+async def outcome(step: Step, row: Incarnation) -> None:
+    """Return if the child's latest traversal is complete."""
+    nested = await step.reader.nested(row)
+    if nested is None:
+        raise Failed("Its nested stack has been deleted.")
+    if nested.stack.traversal:
+        raise NotYet("its nested stack", Cause.CHILD)
+    if nested.stack.status is Status.FAILED:
+        below = re.fullmatch(r"Resource \w+ failed: (resources\..*)", nested.stack.reason, re.DOTALL)
+        raise FailedBelow(below[1]) if below else Failed(nested.stack.reason)
+
+
+def start_child(
+    step: Step, child: Stack, action: Action, flags: set[Flag], build: Build | None = None, timeout: int | None = None
+) -> NotYet:
+    """The child's traversal is committed together with the wait that this returns."""
+    inherited = step.stack.flags & {Flag.OBSERVE, Flag.ABANDON} if step.task.traversal else set()
+    deadline = datetime.fromtimestamp(step.deadline, UTC)
+    step.report.child = Start(child, action, flags | inherited, step.stack.credential_id, build, timeout, deadline)
+    return NotYet("its nested stack", Cause.CHILD)
+
+
+def _new_child(step: Step, row: Incarnation) -> Stack:
+    parent, most = step.stack, step.engine.settings.max_nesting
+    if len(parent.ancestors) >= most:
+        raise Failed(f"Recursion depth exceeds {most}.")
+    name = step.draft(row).physical_name
+    identity = coordinator.new_identity(parent.project, name[:40] + name[40:][-215:], len(parent.ancestors) + 1)
+    return coordinator.new_stack(identity, parent.username, step.claim.now, (parent, row.name))
+
+
+def _notes(row: Incarnation) -> JsonMap:
+    assert row.state.pending
+    return row.state.pending.notes

@@ -1,0 +1,43 @@
+"""Tasks that keep a resource's definition as it is: suspend, resume, check, snapshot and refresh."""
+
+from stoker.engine.lifecycle import actions
+from stoker.engine.lifecycle.step import Step
+from stoker.engine.reader import in_use
+from stoker.resources.outcomes import Cause, Failed, NotYet
+from stoker.schemas.status import Action
+
+PROGRAMS = {
+    Action.SUSPEND: ["suspend", "observe"],
+    Action.RESUME: ["resume", "observe"],
+    Action.CHECK: ["observe"],
+    Action.SNAPSHOT: ["snapshot", "observe"],
+}
+
+
+async def act(step: Step) -> None:
+    row, action = step.target, step.stack.action
+    if await actions.resume_own(step) or row is None:
+        return
+    if row.state.pending and not row.child_id:
+        await actions.inherit(step, row)
+    state = row.state
+    if action is Action.CHECK and (state.unhealthy or not state.configured):
+        raise Failed("It is marked unhealthy." if state.unhealthy else "It has not been created.")
+    if not state.configured or (action is Action.RESUME and not state.suspended):
+        return
+    if state.external and action is not Action.CHECK:
+        return
+    state.suspended |= action is Action.SUSPEND  # from the start, so that half a suspend is resumed too
+    await actions.perform(step, row, action, ["relay"] if row.child_id else list(PROGRAMS[action]))
+
+
+async def refresh(step: Step) -> None:
+    """Run a nested stack's owner through an update with the properties that it has."""
+    row = in_use(step.rows)
+    if await actions.resume_own(step) or row is None or not (row.current and row.child_id):
+        return
+    if row.action is Action.DELETE or row.state.suspended or step.task.cause == Cause.CHILD:
+        return  # the last: a traversal has taken the action over
+    if row.state.pending:
+        raise NotYet("the action that is under way")
+    await actions.perform(step, row, Action.UPDATE, ["nest", "update", "observe"])

@@ -1,0 +1,57 @@
+"""What the decision needs from the cloud: ids for names, and a fresh look at objects that are in doubt."""
+
+from collections.abc import Sequence
+
+from stoker.engine.decision import Observations, is_reusable, needs_observing
+from stoker.engine.desired import Desired
+from stoker.engine.handles import Handles
+from stoker.resources.cloud import Cloud
+from stoker.resources.lookups import resolve_names
+from stoker.resources.outcomes import Cause, Failed, NotYet, Transient
+from stoker.schemas.records import Incarnation
+from stoker.schemas.status import Action
+from stoker.schemas.values import JsonMap, is_known
+
+
+async def with_ids(cloud: Cloud, desired: Desired, rows: Sequence[Incarnation]) -> JsonMap:
+    """The desired properties with ids for names. A name that one of `rows` has used keeps the id that it had then."""
+    if not desired.handler.effects:
+        return desired.properties
+    kept: JsonMap = {}
+    for row in sorted(rows, key=lambda each: each.current):
+        if row.state.kind == desired.kind:
+            stored, written = row.state.properties, {**row.state.properties, **row.state.spelled}
+            kept |= {name: stored[name] for name in stored if desired.properties.get(name, ...) == written[name]}
+    # Only where a name stood for an id: elsewhere "equal" would let 1 stand in for true.
+    unchanged = {name: value for name, value in kept.items() if value != desired.properties[name]}
+    fresh = {name: value for name, value in desired.properties.items() if name not in kept and is_known(value)}
+    return {**desired.properties, **unchanged, **await resolve_names(cloud, desired.handler.properties, fresh)}
+
+
+async def observe_rows(handles: Handles, desired: Desired, rows: Sequence[Incarnation], drift: bool) -> Observations:
+    """Look at the incarnations that have failed or, to find drift, at all that are at rest."""
+    return {
+        row.id: await _observe(handles, desired, row, drift)
+        for row in rows
+        if not row.child_id
+        and (needs_observing(desired, row) or (drift and is_reusable(desired, row) and not row.state.pending))
+    }
+
+
+async def _observe(handles: Handles, desired: Desired, row: Incarnation, drift: bool) -> JsonMap | None:
+    state = row.state
+    resource = handles.existing(row, Action.CHECK if state.configured else Action.CREATE)
+    try:
+        if not state.suspended:  # it is in no state to be judged, and the update resumes it
+            await desired.handler.observe(resource)
+        return await desired.handler.live_properties(resource) if drift else {}
+    except Transient:
+        raise
+    except Failed:
+        return None
+    except NotYet as error:
+        if not state.configured or row.action is Action.DELETE:
+            return None  # it never became ready, or it is on its way out
+        if error.cause is Cause.CLOUD:
+            raise
+        return {}

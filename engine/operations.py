@@ -1,0 +1,121 @@
+"""What a user can ask of a stack. Each checks the request, stores the new status and its tasks, and returns."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from stoker.engine import coordinator
+from stoker.engine.context import Engine
+from stoker.engine.coordinator import Build, Start
+from stoker.engine.language import Blueprint
+from stoker.engine.store.trees import Trees
+from stoker.engine.validation import validate
+from stoker.schemas.errors import Busy, NotFound, NotSupported, OverLimit, Refusal
+from stoker.schemas.goal import Goal, Identity
+from stoker.schemas.records import Caller, Flag, Stack
+from stoker.schemas.status import Action, Status
+from stoker.schemas.values import JsonMap
+from stoker.schemas.work import Fate
+
+STACK_NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_.-]{0,254}")
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    timeout_mins: int | None = None
+    disable_rollback: bool = True
+    tags: Sequence[str] = ()
+    converge: bool = False
+    credential: JsonMap | None = None  # one that outlives the request
+    permit: Callable[[str], None] | None = None  # refuses the types that the caller may not use
+
+
+async def create_stack(engine: Engine, caller: Caller, name: str, goal: Goal, options: Options) -> Stack:
+    identity = name_stack(caller.project, name)
+    build = coordinator.prepare_build(engine, await check_goal(engine, caller, goal, identity, options))
+    stack = coordinator.new_stack(identity, caller.username, datetime.now(UTC))
+    async with engine.locked(stack.id) as trees:
+        if await trees.count_stacks(caller.project) >= (most := engine.settings.max_stacks):
+            raise OverLimit(f"You have reached the maximum stacks per tenant, {most}. Please delete some stacks.")
+        await _start(engine, trees, stack, Action.CREATE, options, build)
+    return stack
+
+
+async def update_stack(engine: Engine, caller: Caller, stack: Stack, goal: Goal, options: Options) -> None:
+    require_updatable(stack)
+    blueprint = await check_goal(engine, caller, goal, stack.identity, options, await engine.blueprint(stack))
+    build = coordinator.prepare_build(engine, blueprint)
+    async with engine.locked(stack.root_id) as trees:
+        stack = await reread(trees, stack)
+        require_updatable(stack)
+        await _start(engine, trees, stack, Action.UPDATE, options, build)
+
+
+async def delete_stack(engine: Engine, caller: Caller, stack: Stack, options: Options) -> None:
+    async with engine.locked(stack.root_id) as trees:
+        await _start(engine, trees, await reread(trees, stack), Action.DELETE, options)
+
+
+async def run_action(engine: Engine, caller: Caller, stack: Stack, action: Action, options: Options) -> None:
+    async with engine.locked(stack.root_id) as trees:
+        stack = await reread(trees, stack)
+        require_idle(stack)
+        await _start(engine, trees, stack, action, options)
+
+
+async def cancel(engine: Engine, stack: Stack, rollback: bool) -> None:
+    async with engine.locked(stack.root_id) as trees:
+        stack = await reread(trees, stack)
+        cancellable = (Action.UPDATE,) if rollback else (Action.UPDATE, Action.CREATE)
+        if stack.status is not Status.IN_PROGRESS or stack.action not in cancellable:
+            raise NotSupported(f"Cancelling update when stack is {stack.action}_{stack.status} is not supported.")
+        reason = f"Stack {stack.action} cancelled"
+        await coordinator.stop(engine, trees, stack, reason, Fate.CANCELLED, rollback and not stack.owner)
+
+
+def name_stack(project: str, name: str) -> Identity:
+    if not STACK_NAME.fullmatch(name):
+        rule = "must start with a letter, go on with letters, digits, _, . or -, and have at most 255 characters"
+        raise Refusal(f"Invalid stack name {name[:300]}: it {rule}.", "StackValidationFailed")
+    return coordinator.new_identity(project, name)
+
+
+async def check_goal(
+    engine: Engine, caller: Caller, goal: Goal, identity: Identity, options: Options, previous: Blueprint | None = None
+) -> Blueprint:
+    cloud = engine.clouds.open(caller.credential)
+    return await validate(goal, identity, engine.settings, cloud, previous=previous, permit=options.permit)
+
+
+async def reread(trees: Trees, stack: Stack) -> Stack:
+    """The stack as it is under the lock."""
+    await trees.load([stack.id])
+    if trees.stacks[stack.id].deleted_at:
+        raise NotFound(f"The Stack ({stack.name}) could not be found.")
+    return trees.stacks[stack.id]
+
+
+def require_idle(stack: Stack) -> None:
+    if stack.traversal:
+        raise Busy(f"Stack {stack.name} already has an action ({stack.action}) in progress.")
+
+
+def require_updatable(stack: Stack) -> None:
+    if stack.owner:
+        raise NotSupported("Updating a nested stack is not supported: update its root.")
+    if stack.status is not Status.FAILED and stack.action in (Action.SUSPEND, Action.DELETE):
+        when = "suspended" if stack.action is Action.SUSPEND else "deleting"
+        raise NotSupported(f"Updating a stack when it is {when} is not supported.")
+
+
+async def _start(
+    engine: Engine, trees: Trees, stack: Stack, action: Action, options: Options, build: Build | None = None
+) -> None:
+    flags = {Flag.OBSERVE} if options.converge else set()
+    if build:
+        flags.add(Flag.TIDY)
+        stack.timeout_mins, stack.disable_rollback = options.timeout_mins, options.disable_rollback
+        stack.tags = list(options.tags)
+    credential_id = await trees.save_credential(options.credential) if options.credential else stack.credential_id
+    await coordinator.begin(engine, trees, [Start(stack, action, flags, credential_id, build, stack.timeout_mins)])
