@@ -77,10 +77,15 @@ class Tokens:
             reply = await self._transport.send("identity", "POST", f"{self._auth_url}/auth/tokens", {}, body)
             _check(reply, "The user that was made for a guest cannot log in")
             return self._token(reply.headers["X-Subject-Token"], reply.body["token"])
-        headers = {"X-Auth-Token": credential["token"], "X-Subject-Token": credential["token"]}
-        reply = await self._transport.send("identity", "GET", f"{self._auth_url}/auth/tokens", headers)
+        reply = await self._inspect(credential["token"], asker=credential["token"])
+        if reply.status == 403:  # Keystone does not let a token that comes from a trust look at itself
+            reply = await self._inspect(credential["token"], asker=(await self.get(None)).text)
         _check(reply, "The caller's token has expired or was revoked")
         return self._token(credential["token"], reply.body["token"])
+
+    async def _inspect(self, token: str, asker: str) -> Reply:
+        headers = {"X-Auth-Token": asker, "X-Subject-Token": token}
+        return await self._transport.send("identity", "GET", f"{self._auth_url}/auth/tokens", headers)
 
     async def _use_trust(self, own: Token, trust_id: str) -> Reply:
         identity = {"methods": ["token"], "token": {"id": own.text}}
