@@ -6,9 +6,21 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from starlette.routing import Match
 
 from stoker.api.auth import Authenticator, shared_token
+from stoker.api.cfn import routes as cfn
 from stoker.api.middleware import Envelope
 from stoker.api.replies import error_reply
-from stoker.api.routes import documents, events, language, lookups, operations, resources, stacks, system
+from stoker.api.routes import (
+    documents,
+    events,
+    guests,
+    language,
+    lookups,
+    operations,
+    resources,
+    software,
+    stacks,
+    system,
+)
 from stoker.engine.context import Engine
 from stoker.engine.language import read_site
 from stoker.schemas.errors import Invalid, Unavailable
@@ -20,6 +32,9 @@ ROUTERS: list[APIRouter] = [
     events.router,
     documents.router,
     language.router,
+    software.router,
+    guests.router,
+    cfn.router,
     system.router,
     lookups.router,  # last: it takes any word after /stacks/ for a name
 ]

@@ -64,7 +64,7 @@ class StoredConfig(ResourceType):
         return {}
 
     async def discard(self, resource: Draft) -> None:
-        config_id = resource.id if isinstance(resource, Existing) else row_id(resource)
+        config_id = row_id(resource)
         if not await resource.host.software.remove_config(config_id):
             raise Failed(f"The software config {config_id} is still used by a deployment made outside this stack.")
 

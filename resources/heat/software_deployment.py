@@ -73,7 +73,7 @@ class SoftwareDeployment(ResourceType):
         await self._run(resource, Action.CREATE)
 
     async def update(self, resource: Existing) -> None:
-        if "run" not in resource.progress and (last := await _last_run(resource)):
+        if Action.UPDATE not in resource.progress and (last := await _last_run(resource)):
             inputs = software_run.inputs_for(await _source(resource), _values(resource), {})
             if software_run.forces_replacement(last.inputs, inputs):
                 raise MustReplace
@@ -89,11 +89,15 @@ class SoftwareDeployment(ResourceType):
         await self._run(resource, Action.DELETE)
 
     async def observe(self, resource: Existing) -> JsonMap:
-        # How an earlier run ended still says whether the software is in place, but holds up no other action.
-        if "run" in resource.progress or resource.action not in (Action.DELETE, Action.SUSPEND, Action.RESUME):
+        """Only a failed create breaks a deployment. After any other failure, the next update runs it again."""
+        if resource.action in resource.progress:
             await _await_answer(resource)
-        if resource.action == Action.DELETE:
-            raise Gone
+        if resource.action == Action.DELETE or not await resource.host.software.deployment(resource.id):
+            raise Gone(f"The software deployment {resource.id} no longer exists.")
+        if resource.action == Action.CREATE:
+            resource.data["created"] = True
+        elif "created" not in resource.data:
+            raise Failed("The deployment's create did not succeed.")
         return {}
 
     async def cancel(self, resource: Existing) -> None:
@@ -140,7 +144,7 @@ class SoftwareDeployment(ResourceType):
         if action == Action.DELETE and not await _can_answer(resource):
             return
         # An agent applies each config id once, so a step that is repeated must offer the same id.
-        run = resource.progress.setdefault("run", str(uuid.uuid4()))
+        run = resource.progress.setdefault(action, str(uuid.uuid4()))
         if not (last := await _last_run(resource)) or last.id != run:
             inputs = software_run.inputs_for(source, _values(resource), await _standard_inputs(resource, action))
             content, name = self.content(given, source, inputs), given.get("name") or source.name
@@ -215,7 +219,7 @@ async def _await_answer(resource: Existing) -> None:
             await _take(resource, answer if isinstance(answer, dict) else {})
             deployment = await host.software.deployment(resource.id)
     if deployment is None:
-        raise Gone(f"The software deployment {resource.id} no longer exists.")
+        return
     if deployment.status == Status.FAILED:
         raise Failed(f"Deployment to server failed: {deployment.status_reason}")
     if deployment.status == Status.IN_PROGRESS and (resource.action != Action.DELETE or await _can_answer(resource)):

@@ -1,0 +1,39 @@
+"""A request from a guest whose credential has been checked. It can do two things, both to its own incarnation."""
+
+from dataclasses import dataclass
+
+from pydantic_core import from_json
+from starlette.requests import Request
+
+from stoker.api.call import read_body
+from stoker.api.replies import BadRequest
+from stoker.engine import interventions
+from stoker.engine.context import Engine
+from stoker.engine.reader import Reader
+from stoker.engine.store.guests import Holder
+from stoker.schemas.values import Json, JsonMap
+
+
+@dataclass(frozen=True, slots=True)
+class GuestCall:
+    engine: Engine
+    holder: Holder
+
+    async def metadata(self) -> JsonMap:
+        return await (await self._reader()).metadata(self.holder.stack, self.holder.incarnation)
+
+    async def signal(self, body: Json) -> None:
+        await interventions.deliver(self.engine, await self._reader(), self.holder.stack, self.holder.incarnation, body)
+
+    async def _reader(self) -> Reader:
+        """A guest is nobody to the cloud, so what must be asked there is asked as the stack."""
+        return Reader(self.engine, await self.engine.reads.credential(self.holder.stack.credential_id))
+
+
+async def json_body(request: Request) -> Json:
+    """Whatever its content type says: guests signal with bare curl."""
+    text = await read_body(request, request.app.state.engine.settings.max_request_bytes)
+    try:
+        return from_json(text) if text.strip() else None
+    except ValueError as error:
+        raise BadRequest(f"The request body is not valid JSON: {error}.") from None
