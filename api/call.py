@@ -69,14 +69,14 @@ class Call:
         return stack
 
     @asynccontextmanager
-    async def delegation(self, building_in: Stack | None = None) -> AsyncIterator[JsonMap | None]:
+    async def delegation(self, staying: Stack | None = None) -> AsyncIterator[JsonMap | None]:
         """A durable credential for an operation, taken back if the engine refuses that operation.
 
-        An admin who builds in another project's stack gives none. The stack keeps its own, so that new objects
-        belong to its project and its owners never come to act as the admin.
+        A stack that is `staying` takes it only from someone who could rebuild it. It keeps its own when a reader
+        checks it, or when an admin of another project acts, in whose project new objects would otherwise be made.
         """
-        foreign = building_in is not None and building_in.project != self.project
-        credential = None if foreign else await self.principal.delegate()
+        fit = staying is None or (staying.project == self.project and self.principal.may("stacks:update"))
+        credential = await self.principal.delegate() if fit else None
         try:
             yield credential
         except Refusal:

@@ -85,7 +85,7 @@ class Policy:
         location = str(file.resolve() if file else Path(__file__).with_name("no-policy-file.yaml"))
         options = cfg.ConfigOpts()
         options(args=[], default_config_files=[], default_config_dirs=[])
-        self._enforcer = policy.Enforcer(options, policy_file=location, fallback_to_json_file=False)
+        self._enforcer = policy.Enforcer(options, policy_file=location)
         options.set_override("policy_dirs", [], "oslo_policy")
         self._enforcer.register_defaults([policy.RuleDefault(name, check) for name, check in DEFAULTS.items()])
         self._enforcer.load_rules()

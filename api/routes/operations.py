@@ -11,6 +11,7 @@ from stoker.api.replies import BadRequest, notice, reply
 from stoker.api.routing import STACK, Router
 from stoker.api.submission import goal_of, name_of, options_of
 from stoker.engine import operations
+from stoker.engine.operations import Options
 from stoker.schemas.errors import NotSupported
 from stoker.schemas.goal import Goal
 from stoker.schemas.records import Stack
@@ -65,8 +66,9 @@ async def act_on_stack(call: Call) -> Response:
     call.require(f"actions:{name}")
     if name in _CANCELS:
         await operations.cancel(call.engine, stack, _CANCELS[name])
-    else:
-        await operations.run_action(call.engine, call.caller, stack, _ACTIONS[name], options_of(call, Patch(), stack))
+        return reply(None)
+    async with call.delegation(stack) as credential:
+        await operations.run_action(call.engine, call.caller, stack, _ACTIONS[name], Options(credential=credential))
     return reply(None)
 
 
@@ -82,8 +84,7 @@ async def start_create(call: Call, body: Creation) -> Stack:
 
 async def start_delete(call: Call, stack: Stack) -> None:
     async with call.delegation() as credential:
-        options = replace(options_of(call, Patch(), stack), credential=credential)
-        await operations.delete_stack(call.engine, call.caller, stack, options)
+        await operations.delete_stack(call.engine, call.caller, stack, Options(credential=credential))
 
 
 async def start_update(call: Call, stack: Stack, body: Operation, goal: Goal) -> Response:
