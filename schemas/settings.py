@@ -32,6 +32,7 @@ class Settings(BaseSettings):
     trusted_proxies: list[IPv4Network | IPv6Network] = Field(
         [], description="Networks whose Forwarded and X-Forwarded-* headers are believed. A JSON list."
     )
+    fetch_public: bool = Field(True, description="Whether templates may be fetched from public addresses.")
     fetch_networks: list[IPv4Network | IPv6Network] = Field(
         [], description="Networks, besides public ones, from which templates may be fetched. A JSON list."
     )

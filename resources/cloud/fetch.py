@@ -2,7 +2,6 @@
 
 import ipaddress
 import socket
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from stoker.resources.outcomes import Failed
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
-def may_reach(text: str, allowed: Sequence[ipaddress.IPv4Network | ipaddress.IPv6Network]) -> bool:
+def may_reach(text: str, settings: Settings) -> bool:
     try:
         address = ipaddress.ip_address(text)
     except ValueError:  # such as "127.1", which the system would go on to interpret
@@ -23,7 +22,8 @@ def may_reach(text: str, allowed: Sequence[ipaddress.IPv4Network | ipaddress.IPv
     if isinstance(address, ipaddress.IPv6Address):
         translated = ipaddress.IPv4Address(address.packed[-4:]) if address in _NAT64 else None
         address = address.ipv4_mapped or address.sixtofour or translated or address
-    return (address.is_global and not address.is_multicast) or any(address in network for network in allowed)
+    public = address.is_global and not address.is_multicast
+    return (public and settings.fetch_public) or any(address in network for network in settings.fetch_networks)
 
 
 async def fetch(url: str, settings: Settings, resolver: "AbstractResolver | None" = None) -> str:
@@ -36,7 +36,7 @@ async def fetch(url: str, settings: Settings, resolver: "AbstractResolver | None
         """Every connection starts here, after the name is resolved, so no redirect or second answer gets round it."""
         nonlocal refused
         family, kind, protocol, _, address = info
-        if not may_reach(str(address[0]), settings.fetch_networks):
+        if not may_reach(str(address[0]), settings):
             refused = True
             raise PermissionError
         return socket.socket(family, kind, protocol)
@@ -46,6 +46,8 @@ async def fetch(url: str, settings: Settings, resolver: "AbstractResolver | None
 
     if not url.lower().startswith(("http://", "https://")):
         raise failure("Invalid URL scheme; only http and https are fetched")
+    if not settings.fetch_public and not settings.fetch_networks:  # not even a name is looked up
+        raise failure("fetching is turned off (STOKER_FETCH_PUBLIC)")
     body = bytearray()
     try:
         async with (
@@ -64,7 +66,7 @@ async def fetch(url: str, settings: Settings, resolver: "AbstractResolver | None
                 if len(body) > settings.max_request_bytes:
                     raise failure(f"it is over {settings.max_request_bytes} bytes (STOKER_MAX_REQUEST_BYTES)")
     except (aiohttp.ClientError, TimeoutError, ValueError) as error:
-        denied = "its address is not public, and not in STOKER_FETCH_NETWORKS"
+        denied = "its address is not allowed (STOKER_FETCH_NETWORKS)"
         raise failure(denied if refused else "there was no usable answer") from error
     try:
         return body.decode()

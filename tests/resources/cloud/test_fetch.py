@@ -2,7 +2,6 @@
 
 import asyncio
 import socket
-from ipaddress import ip_network
 
 import pytest
 from aiohttp import web
@@ -24,9 +23,12 @@ class Names(AbstractResolver):
         pass
 
 
+def policy(networks=(), **more):
+    return Settings(database_url="postgresql://", secret_key="x" * 16, fetch_networks=networks, **more)
+
+
 async def get(url, networks=(ALLOWED,), **more):
-    settings = Settings(database_url="postgresql://", secret_key="x" * 16, fetch_networks=networks, **more)
-    return await fetch(url, settings, Names())
+    return await fetch(url, policy(networks, **more), Names())
 
 
 @pytest.fixture
@@ -62,30 +64,32 @@ def denied_port():
     ],
 )
 def test_only_public_addresses_pass_by_default(address):
-    assert not may_reach(address, [])
+    assert not may_reach(address, policy())
 
 
 def test_public_addresses_and_allowed_networks_pass():
-    assert may_reach("93.184.216.34", [])
-    assert may_reach("::ffff:10.1.2.3", [ip_network("fd00::/8"), ip_network("10.0.0.0/8")])
+    assert may_reach("93.184.216.34", policy())
+    assert not may_reach("93.184.216.34", policy(fetch_public=False))
+    assert may_reach("::ffff:10.1.2.3", policy(["fd00::/8", "10.0.0.0/8"]))
 
 
 async def test_a_document_is_fetched_through_redirects_if_its_network_is_allowed(site):
     assert await get(f"{site}?to=/moved") == "what the peer said"
-    with pytest.raises(Failed, match="not public"):
+    with pytest.raises(Failed, match="not allowed"):
         await get(site, networks=[])
 
 
 @pytest.mark.parametrize("host", ["denied.test", DENIED])
 async def test_a_denied_address_is_reached_neither_directly_nor_by_a_redirect(site, denied_port, host):
     for url in f"http://{host}:{denied_port}/", f"{site}?to=http://{host}:{denied_port}/":
-        with pytest.raises(Failed, match="not public"):
+        with pytest.raises(Failed, match="not allowed"):
             await get(url)
 
 
 @pytest.mark.parametrize(
     ("query", "settings", "cause"),
     [
+        ("", {"networks": [], "fetch_public": False}, "turned off"),
         ("status=500", {}, "status 500"),
         ("", {"max_request_bytes": 5}, "over 5 bytes"),
         ("wait=5", {"fetch_seconds": 0.05}, "no usable answer"),
