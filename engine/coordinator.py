@@ -2,7 +2,7 @@
 
 import math
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -46,10 +46,10 @@ class Start:
     payloads: Mapping[str, Json] = field(default_factory=dict)  # for the tasks, by resource
 
 
-def prepare_build(engine: Engine, blueprint: Blueprint) -> Build:
+def prepare_build(engine: Engine, blueprint: Blueprint, held: Collection[str] = ()) -> Build:
     revision, documents = engine.documents.prepare(blueprint.identity.project, blueprint.goal)
     engine.remember(revision, blueprint)
-    return Build(blueprint, revision, documents, planner.plan_build(blueprint))
+    return Build(blueprint, revision, documents, planner.plan_build(blueprint, held))
 
 
 def new_identity(project: str, name: str, depth: int = 0) -> Identity:
@@ -182,7 +182,7 @@ def _enter(trees: Trees, stack: Stack, start: Start, default_timeout: int) -> No
     if start.build:
         trees.changes.documents.update(start.build.documents)
         stack.revision, stack.description = start.build.revision, clean(start.build.blueprint.description)
-        _resize(trees, stack, len(start.build.plan))
+        _resize(trees, stack, len(start.build.blueprint.names))
         if stack.owner:
             stack.timeout_mins = max(1, math.ceil((stack.deadline - trees.now).total_seconds() / 60))
     if stack.action is Action.INIT:
@@ -195,7 +195,7 @@ def _enter(trees: Trees, stack: Stack, start: Start, default_timeout: int) -> No
 
 def _align_rows(trees: Trees, blueprint: Blueprint, tasks: Sequence[Task], rows: Sequence[Placed]) -> None:
     """Give each new name a row, and take those that the goal has dropped out of use."""
-    had, has = {row.name for row in rows}, {task.name for task in tasks}
+    had, has = {row.name for row in rows}, set(blueprint.names)
     trees.changes.dropped += [row.id for row in rows if row.current and row.name not in has]
     trees.changes.unstarted += [
         Unstarted(task.id, task.stack_id, task.name, blueprint.written_type(task.name))

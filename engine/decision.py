@@ -6,7 +6,6 @@ from enum import IntEnum
 from typing import TypeAlias
 
 from stoker.engine.desired import Desired
-from stoker.resources.composite import Composite
 from stoker.schemas.records import Incarnation
 from stoker.schemas.status import Action, Status
 from stoker.schemas.values import Json, JsonMap
@@ -40,7 +39,7 @@ def decide(desired: Desired, properties: JsonMap, rows: Sequence[Incarnation], s
 
 def needs_observing(desired: Desired, row: Incarnation) -> bool:
     """A FAILED mark says nothing about the object, so the decision wants a fresh look at it."""
-    return row.status is Status.FAILED and is_reusable(desired, row)
+    return row.status is Status.FAILED and not desired.handler.always_updates and is_reusable(desired, row)
 
 
 def is_reusable(desired: Desired, row: Incarnation) -> bool:
@@ -66,7 +65,7 @@ def _judge(desired: Desired, properties: JsonMap, row: Incarnation, seen: Observ
     changed = changed.union(state.uncertain)
     settled = row.status is Status.COMPLETE and not (state.released or state.suspended)
     same = not (changed or differing(state.metadata, desired.metadata) or state.update_policy != desired.update_policy)
-    if settled and same and not isinstance(desired.handler, Composite):
+    if settled and same and not desired.handler.always_updates:
         return Decision(Verdict.NOTHING, row)
     return Decision(Verdict.UPDATE, row, changed)
 

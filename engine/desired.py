@@ -5,7 +5,7 @@ from collections.abc import Collection, Hashable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 
-from stoker.engine.language import Blueprint, Peers, scrub
+from stoker.engine.language import Blueprint, Peers, parse_template, scrub
 from stoker.engine.language.blueprint import secret_texts
 from stoker.engine.language.expressions import OMITTED, Expression, MapOf, Node, evaluate
 from stoker.engine.language.faults import Fault
@@ -151,9 +151,9 @@ def _fit_the_rest(
                 value = _deletion_policy(blueprint, desired.handler, value)
             elif value is not UNKNOWN and not isinstance(value, str if key == "external_id" else dict):
                 raise Fault(f"This must be a {'string' if key == 'external_id' else 'map'}, not {{}}.", value)
-            elif key == "update_policy" and desired.handler.update_policy:
+            elif key == "update_policy" and desired.handler.update_policy and isinstance(value, dict):
                 conversion = Conversion()
-                value = value if value is UNKNOWN else conversion.fields(desired.handler.update_policy, value)
+                value = conversion.fields(desired.handler.update_policy, value)
                 faults = conversion.faults
             setattr(desired, key, value)
             desired.hidden_metadata |= key == "metadata" and scope.hidden
@@ -178,7 +178,9 @@ def _deletion_policy(blueprint: Blueprint, handler: ResourceType, value: Json) -
 
 def child_goal(blueprint: Blueprint, desired: Desired, child: Child) -> Goal:
     goal, provided = blueprint.goal, isinstance(desired.handler, Provider)
-    if isinstance(child.template, str):
+    if child.text is not None:
+        template = parse_template(child.text, str(child.template))
+    elif isinstance(child.template, str):
         try:
             template = template_file(goal, child.template)
         except Fault as fault:
@@ -233,9 +235,9 @@ def _is_settled(key: Hashable) -> bool:
 def _linked(blueprint: Blueprint) -> Iterator[Desired]:
     peers = _StandIns()
     for name in blueprint.names:
-        kind = type(type_of(blueprint, name)[1])
-        if kind.provides is not ResourceType.provides or kind.follows is not ResourceType.follows:
-            try:
+        try:
+            kind = type(type_of(blueprint, name)[1])
+            if kind.provides is not ResourceType.provides or kind.follows is not ResourceType.follows:
                 yield desire(blueprint, name, peers, checked=False)
-            except Invalid:
-                continue  # a function choked on a stand-in; a real fault is reported when the resource runs
+        except Invalid:
+            continue  # a function choked on a stand-in; a real fault is reported when the resource runs

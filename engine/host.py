@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urlsplit
 
+from stoker.engine import inheritance, scaling
 from stoker.engine.store import guests, metadata
 from stoker.engine.store.software import SoftwareStore
 from stoker.resources.cloud import Cloud
+from stoker.resources.cloud.fetch import fetch
 from stoker.resources.guests.credentials import Guest
+from stoker.resources.host import Standing
 from stoker.resources.outcomes import Failed
 from stoker.schemas.goal import Identity
 from stoker.schemas.records import Incarnation, Stack
@@ -71,6 +74,15 @@ class EngineHost:
     async def peer(self, name_or_reference: str) -> "EngineHost | None":
         found = await metadata.find_peer(self.engine.database, self.stack.id, name_or_reference)
         return EngineHost(self.engine, self.stack, found) if found else None
+
+    async def request_update(self, decide: Callable[[JsonMap, Standing], bool]) -> bool:
+        return await scaling.request_update(self.engine, self.stack, self.incarnation, decide)
+
+    async def handed_down(self) -> JsonMap:
+        return inheritance.handed_down(await self.engine.blueprint(self.stack), self.name)
+
+    async def fetch(self, url: str) -> str:
+        return await fetch(url, self.engine.settings)
 
     async def wake(self, everyone: bool = False) -> None:
         from stoker.engine.interventions import wake  # which builds hosts

@@ -8,7 +8,7 @@ from stoker.engine.operations import require_idle, reread
 from stoker.engine.reader import Reader
 from stoker.engine.store.rows import clean
 from stoker.resources.outcomes import Failed
-from stoker.schemas.errors import Busy, NotFound, Refusal
+from stoker.schemas.errors import Busy, NotFound, NotSupported, Refusal
 from stoker.schemas.records import Caller, Incarnation, Stack
 from stoker.schemas.status import Action, Status
 from stoker.schemas.values import Json
@@ -28,6 +28,10 @@ async def deliver(engine: Engine, reader: Reader, stack: Stack, row: Incarnation
     if not row.physical_id:
         raise Refusal(f"The Resource ({row.name}) is not available.", "ResourceNotAvailable")
     handler, resource = await reader.existing(stack, row)
+    if row.action in handler.deaf_during:
+        async with engine.locked(stack.root_id) as trees:
+            trees.tell(stack, Event.of(row, f"Cannot signal resource during {row.action}"))
+        raise NotSupported(f"Signal resource during {row.action} is not supported.")
     try:
         reason = await handler.signal(resource, body)
     except Failed as error:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from stoker.engine import graph
 from stoker.engine.desired import implicit_requirements
@@ -10,6 +10,8 @@ from stoker.engine.language import Blueprint
 from stoker.schemas.records import Stack
 from stoker.schemas.status import Action
 from stoker.schemas.work import Placed, Task, TaskKind
+
+K = TypeVar("K")
 
 
 class Node(NamedTuple):
@@ -22,11 +24,11 @@ Plan: TypeAlias = Mapping[Node, Collection[Node]]
 """Each task, with those that must have finished cleanly before it."""
 
 
-def plan_build(blueprint: Blueprint) -> Plan:
+def plan_build(blueprint: Blueprint, held: Collection[str] = ()) -> Plan:
+    """What is `held` stays in the goal, and gets no task."""
     explicit = {name: blueprint.requires(name) for name in blueprint.names}
     requires = graph.with_soft_edges(explicit, implicit_requirements(blueprint))
-    nodes = {name: Node(TaskKind.CONVERGE, name) for name in requires}
-    return {nodes[name]: [nodes[each] for each in names] for name, names in requires.items()}
+    return _over({name: Node(TaskKind.CONVERGE, name) for name in requires if name not in held}, requires)
 
 
 def plan_clean_up(rows: Sequence[Placed], everything: bool) -> Plan:
@@ -85,5 +87,5 @@ def _built_on(rows: Sequence[Placed]) -> Mapping[int, Collection[int]]:
     return graph.with_soft_edges(hard, {row.id: ids.intersection(row.was_on) for row in rows if row.was_on})
 
 
-def _over(nodes: Mapping[int, Node], after: Mapping[int, Collection[int]]) -> Plan:
-    return {node: [nodes[each] for each in after[row_id] if each in nodes] for row_id, node in nodes.items()}
+def _over(nodes: Mapping[K, Node], after: Mapping[K, Collection[K]]) -> Plan:
+    return {node: [nodes[each] for each in after[key] if each in nodes] for key, node in nodes.items()}

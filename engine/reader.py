@@ -205,7 +205,7 @@ def _stored(row: Incarnation, path: Path | None) -> Evaluated | None:
     handler = handler_of(row)
     if path is None:
         secret = row.state.reference is not None and any(each.secret for each in handler.attributes.values())
-        return Evaluated(_reference(row), secret)
+        return Evaluated(_reference(row), secret or (handler.reference_echoes and bool(row.state.hidden)))
     if not path or (name := str(path[0])) not in row.state.attributes:
         return None
     if name in handler.attributes and handler.attributes[name].live:

@@ -4,8 +4,9 @@ import asyncio
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 
-from stoker.engine.desired import child_goal, desire, type_of
-from stoker.engine.language import UNBUILT, Blueprint, shown_environment
+from stoker.engine.desired import Desired, child_goal, desire, type_of
+from stoker.engine.inheritance import handed_down
+from stoker.engine.language import UNBUILT, Blueprint, scrub, shown_environment
 from stoker.engine.language.faults import Fault, suggest
 from stoker.engine.language.formats import FORMATS
 from stoker.engine.language.registry import is_template_file
@@ -58,9 +59,21 @@ async def validate(
         known = await asyncio.to_thread(_names_in, previous, settings) if previous else ()
         checks = (_look_up(cloud, *name, place) for name, place in survey.names.items() if name not in known)
         problems += filter(None, await asyncio.gather(*checks))
+    if survey.examined and not problems:
+        problems += filter(None, await asyncio.gather(*(_examine(cloud, *each) for each in survey.examined)))
     if problems:
         raise Invalid(dict.fromkeys(problems))
     return blueprint
+
+
+async def _examine(cloud: Cloud, desired: Desired, level: Level) -> Problem | None:
+    try:
+        await desired.handler.examine(cloud, desired.properties, handed_down(level.blueprint, desired.name))
+    except Transient:
+        return None  # it is asked again, with patience, when the resource runs
+    except Failed as error:
+        return level.place(Problem(scrub(str(error), [*desired.secrets, *level.blueprint.secrets])))
+    return None
 
 
 def _changed_immutables(blueprint: Blueprint, previous: Blueprint) -> list[Problem]:
@@ -87,7 +100,7 @@ async def _look_up(cloud: Cloud, kind: str, value: str, place: Place) -> Problem
             return None  # the type's own service will judge it
         return place.problem(Fault(f'Custom constraint "{kind}" not found.{suggest(kind, FORMATS)}'))
     try:
-        await lookups.resolve(cloud, kind, value)
+        await lookups.verify(cloud, kind, value)
     except Transient:
         return None  # it is asked again, with patience, when the resource runs
     except Failed as error:

@@ -1,11 +1,13 @@
 """Types whose object is a nested stack. They say what it should be, and the engine runs it."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
 
 from stoker.resources.contract import Draft, Existing, ResourceType
+from stoker.resources.outcomes import Failed
 from stoker.schemas.values import Json, JsonMap, Path
 
 
@@ -30,6 +32,13 @@ class Outline:
     data: JsonMap  # the type's own; changes are kept, except in validation and previews
     members: Sequence[Member] = ()
     creating: bool = True
+    revised: Collection[str] = ()  # members whose template files have changed since the nested stack's last goal
+    most_members: float = math.inf
+
+    def make_room(self, count: int) -> None:
+        """A size that was computed has not been validated, and must be refused before it is written out."""
+        if count > self.most_members:
+            raise Failed(f"Maximum resources per stack exceeded: the limit is {self.most_members}.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +48,7 @@ class Child:
     timeout_mins: int | None = None
     pause: float = 0  # seconds to wait after this batch
     text: str | None = None  # of the named template, when it was fetched and is not among the files
+    held: Collection[str] = ()  # members that this batch leaves exactly as they are
 
 
 class Nested(Protocol):
@@ -57,6 +67,7 @@ class Nested(Protocol):
 
 class Composite(ResourceType):
     effects = False
+    always_updates = True
     needs_members = True  # False spares reading them
 
     async def prepare(self, resource: Draft) -> None:

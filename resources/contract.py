@@ -63,6 +63,8 @@ class ResourceType:
     holds_data: ClassVar[bool] = False  # never deleted to make room for its successor
     unique: ClassVar[bool] = False  # `find` goes by a name that only one object can have, so there are no twins
     always_updates: ClassVar[bool] = False  # it is made from more than its properties, and an update mends it
+    reference_echoes: ClassVar[bool] = False  # its reference stands for its properties, and is hidden when they are
+    deaf_during: ClassVar[Sequence[Action]] = ()  # signals are refused while its last action is one of these
     any_property: ClassVar[bool] = False  # names outside the schema are accepted
     any_attribute: ClassVar[bool] = False
 

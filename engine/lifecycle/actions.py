@@ -92,6 +92,9 @@ async def record_failure(step: Step, error: Exception) -> str:
     if isinstance(error, Interrupted) and row.physical_id:
         with suppress(Failed):
             await handler_of(row).cancel(step.existing(row))
+    if row.state.pending:
+        with suppress(Failed):
+            await nesting.settle(step, row, reached=False)
     row.state.pending = None
     step.announce(row, Status.FAILED, reason)
     return reason

@@ -1,11 +1,14 @@
 """The stages of a resource whose object is a nested stack. The child wakes its owner when a traversal of it ends."""
 
 import re
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from stoker.engine import coordinator
 from stoker.engine.coordinator import Build, Start
 from stoker.engine.desired import Desired, child_goal, type_of
+from stoker.engine.handles import handler_of
+from stoker.engine.inheritance import revised_names
 from stoker.engine.language import bind
 from stoker.engine.lifecycle.step import Step
 from stoker.resources.composite import Composite, Outline
@@ -26,7 +29,7 @@ async def nest(step: Step, row: Incarnation) -> None:
     if batch := notes.get("batch"):
         await outcome(step, row)
         if batch["last"]:
-            return
+            return await settle(step, row, reached=True)
         notes["batch"], notes["pause until"] = None, step.now + batch["pause"]
     if (pause := notes.get("pause until", 0) - step.now) > 0:
         raise NotYet("the pause between batches", Cause.TIMER, pause)
@@ -40,8 +43,12 @@ async def nest(step: Step, row: Incarnation) -> None:
     assert isinstance(handler, Composite)
     if "pause until" not in notes:
         await handler.prepare(step.draft(row))
-    members = await nested.members() if nested and handler.needs_members else ()
-    outline = Outline(state.properties, state.update_policy, state.data, members, row.action is Action.CREATE)
+    creating, most = row.action is Action.CREATE, step.engine.settings.max_resources
+    outline = Outline(state.properties, state.update_policy, state.data, creating=creating, most_members=most)
+    if nested and handler.needs_members:
+        environment = blueprint.registry.for_child(row.name, None)
+        revised = revised_names(await step.engine.blueprint(nested.stack), blueprint.goal.files, environment)
+        outline = replace(outline, members=await nested.members(), revised=revised)
     goal = handler.goal(outline)
     child = handler.batch(outline, goal) or goal
 
@@ -58,13 +65,19 @@ async def nest(step: Step, row: Incarnation) -> None:
         deletion_policy=state.deletion_policy,
         hidden_metadata=state.hidden_metadata,
     )
-    build = coordinator.prepare_build(step.engine, bind(child_goal(blueprint, desired, child), stack.identity))
+    inner = bind(child_goal(blueprint, desired, child), stack.identity)
+    build = coordinator.prepare_build(step.engine, inner, child.held)
     # Batches and scaling make room at once. Anything else leaves its clean-up until the root has converged.
     tidy = child is not goal or step.task.kind is TaskKind.REFRESH
     notes["batch"] = {"last": child is goal, "pause": child.pause}
     row.physical_id = row.child_id = stack.id
     action = Action.UPDATE if nested else Action.CREATE
     raise start_child(step, stack, action, {Flag.TIDY} if tidy else set(), build, child.timeout_mins)
+
+
+async def settle(step: Step, row: Incarnation, reached: bool) -> None:
+    if row.action in (Action.CREATE, Action.UPDATE) and isinstance(handler := handler_of(row), Composite):
+        await handler.settle(step.draft(row), reached)
 
 
 async def relay(step: Step, row: Incarnation) -> None:

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from stoker.engine.store.database import Database, queries
+from stoker.engine.store.database import Connection, Database, queries
 from stoker.engine.store.rows import clean, incarnation_of
 from stoker.engine.store.software import SoftwareStore
+from stoker.engine.store.vault import Vault
 from stoker.schemas.records import Incarnation
 from stoker.schemas.values import JsonMap
 
@@ -28,11 +29,14 @@ async def stored_metadata(database: Database, resource_id: int) -> JsonMap:
 
 
 async def edit_metadata(database: Database, resource_id: int, change: Callable[[JsonMap], T]) -> T:
-    vault = database.vault
-    async with database.pool.acquire() as connection, connection.transaction():
-        document = vault.open(await connection.fetchval(SQL["lock"], resource_id, vault.seal({})))
-        result = change(document)
-        await connection.execute(SQL["write"], resource_id, vault.seal(document))
+    async with database.transaction() as connection:
+        return await edit_within(connection, database.vault, resource_id, change)
+
+
+async def edit_within(connection: Connection, vault: Vault, resource_id: int, change: Callable[[JsonMap], T]) -> T:
+    document = vault.open(await connection.fetchval(SQL["lock"], resource_id, vault.seal({})))
+    result = change(document)
+    await connection.execute(SQL["write"], resource_id, vault.seal(document))
     return result
 
 

@@ -67,6 +67,11 @@ INSERT INTO credentials (body) VALUES ($1) RETURNING id;
 SELECT * FROM resources r WHERE stack_id = $1 AND name = $2 AND current
 AND NOT EXISTS (SELECT FROM leases l WHERE (l.stack_id, l.name) = (r.stack_id, r.name));
 
+-- name: owner_standing
+SELECT r, EXISTS (SELECT FROM tasks t WHERE (t.stack_id, t.name) = (r.stack_id, r.name)),
+       (SELECT count(*) FROM resources m WHERE m.stack_id = r.child_id AND m.current AND m.status = 'FAILED')
+FROM resources r WHERE r.id = $1 AND r.current AND r.child_id IS NOT NULL;
+
 -- name: mark_row
 UPDATE resources SET action = r.action, status = r.status, reason = r.reason, updated_at = r.updated_at, state = r.state
 FROM unnest($1::resources[]) r WHERE resources.id = r.id;

@@ -53,6 +53,7 @@ DEVICE = {
 class LaunchConfiguration(ResourceType):
     description = "Describes the instances of a group. Any change makes a new one, which the group then rolls out."
     effects = False
+    reference_echoes = True
     properties = {
         "ImageId": Property("string", "The image.", custom="glance.image"),
         "InstanceType": Property("string", "The flavor.", custom="nova.flavor"),

@@ -1,8 +1,9 @@
 """Takes a group to its goal a few members at a time. Each stop is worked out afresh from the members as they stand."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from stoker.resources.composite import Member
 from stoker.schemas.properties import Property
@@ -22,43 +23,49 @@ class Pace:
     pause_time: float = 0
 
 
-class Rollout:
-    """How far the members are from the wanted definitions."""
+class Stop(NamedTuple):
+    definitions: dict[str, JsonMap]
+    held: set[str]  # the members that stay exactly as they are
 
-    def __init__(self, members: Sequence[Member], wanted: Mapping[str, JsonMap], pace: Pace) -> None:
-        self.members, self.wanted, self.pace = members, wanted, pace
-        present = {member.name: member for member in members}
-        self.missing = [name for name in wanted if name not in present]
+
+class Rollout:
+    """How far the members are from the wanted definitions. Those `behind` need an update whatever theirs says."""
+
+    def __init__(
+        self, members: Sequence[Member], wanted: Mapping[str, JsonMap], pace: Pace, behind: Collection[str] = ()
+    ) -> None:
+        self.wanted, self.pace = wanted, pace
+        self.serving = {m.name: m.definition for m in members if m.physical_id and not m.failed}
+        broken = {member.name for member in members if member.failed}
+        self.missing = [name for name in wanted if name not in self.serving and name not in broken]
         self.outdated = [
             name
             for name, definition in wanted.items()
-            if name in present and not present[name].failed and present[name].definition != definition
+            if name in self.serving and (name in behind or self.serving[name] != definition)
         ]
-        serving = sum(not member.failed for member in members)
-        self.slack = serving - min(pace.min_in_service, len(wanted))
+        self.mended = {name: definition for name, definition in wanted.items() if name in broken}
+        self.slack = len(self.serving) - min(pace.min_in_service, len(wanted))
 
     @property
     def shortfall(self) -> int:
         """How many more members it takes before a whole batch can be out of service."""
         if not self.outdated:
             return 0
-        return max(min(self.pace.max_batch_size, len(self.outdated)) - self.slack - len(self.missing), 0)
+        whole_batch = min(self.pace.max_batch_size, len(self.outdated))
+        return max(whole_batch - self.slack - len(self.missing) - len(self.mended), 0)
 
-    def next_stop(self, spares: Iterable[tuple[str, JsonMap]]) -> dict[str, JsonMap] | None:
-        """The definitions after one more batch, or None if that batch is the last step.
+    def next_stop(self, spares: Iterable[tuple[str, JsonMap]]) -> Stop | None:
+        """The members after one more batch, or None if that batch is the last step.
 
         Members are added before any is touched, and those that the goal drops go on serving until the end.
         Failed ones serve nobody, so they are all mended or dropped in the first batch.
         """
         additions = [(name, self.wanted[name]) for name in self.missing] + list(islice(spares, self.shortfall))
-        batch = dict(additions[: self.pace.max_batch_size])
-        room = max(min(self.pace.max_batch_size - len(batch), self.slack), 0 if batch else 1)
+        size = self.pace.max_batch_size
+        batch = self.mended | dict(additions[: max(size - len(self.mended), 0)])
+        room = max(min(size - len(batch), self.slack), 0 if batch else 1)
         batch |= {name: self.wanted[name] for name in self.outdated[:room]}
-        if not batch:
+        definitions = self.serving | batch
+        if not batch or (definitions.keys() == self.wanted.keys() and room >= len(self.outdated)):
             return None
-        stop = {
-            member.name: self.wanted[member.name] if member.failed else member.definition
-            for member in self.members
-            if member.name in self.wanted or not member.failed
-        } | batch
-        return None if stop == self.wanted else stop
+        return Stop(definitions, self.serving.keys() - batch.keys())

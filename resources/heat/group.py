@@ -1,7 +1,7 @@
 """What all groups share: a nested stack of members, changed in batches, whose attributes are read together."""
 
 import asyncio
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from stoker.resources.composite import Child, Composite, Nested, Outline
 from stoker.resources.contract import Existing
@@ -19,8 +19,8 @@ BATCH_CREATE = Property("map", "Creates the members a few at a time.", fields=UN
 ROLLING_UPDATE = Property("map", "Gives the members a new definition a few at a time.", fields=PACE_FIELDS)
 
 
-def child_of(definitions: Mapping[str, JsonMap], pause: float = 0) -> Child:
-    return Child({"heat_template_version": "2015-04-30", "resources": definitions}, pause=pause)
+def child_of(definitions: Mapping[str, JsonMap], pause: float = 0, held: Collection[str] = ()) -> Child:
+    return Child({"heat_template_version": "2015-04-30", "resources": definitions}, pause=pause, held=held)
 
 
 def member_definition(kind: Json, properties: Json, **others: Json) -> JsonMap:
@@ -28,6 +28,11 @@ def member_definition(kind: Json, properties: Json, **others: Json) -> JsonMap:
     if isinstance(properties, dict):
         properties = {name: value for name, value in properties.items() if value is not None}
     return {"type": kind} | {key: value for key, value in {"properties": properties, **others}.items() if value}
+
+
+def behind(outline: Outline) -> set[str]:
+    """The members that no batch has reached since their template files changed."""
+    return {*outline.revised, *outline.data.get("behind", ())}
 
 
 async def attribute_of_each(nested: Nested, names: Sequence[str], path: Path) -> JsonMap:
@@ -57,21 +62,26 @@ class Group(Composite):
 
     async def member_at(self, resource: Existing, nested: Nested, position: str) -> str:
         """The member that `resource.<position>` means."""
+        if await nested.reference(position) is None and position not in await self.names(resource, nested):
+            raise no_member(resource, position)
         return position
 
     def goal(self, outline: Outline) -> Child:
         return child_of(self.definitions(outline))
 
     def batch(self, outline: Outline, goal: Child) -> Child | None:
+        assert isinstance(goal.template, dict)
+        wanted, late = goal.template["resources"], behind(outline)
+        outline.data.pop("behind", None)
         if (pace := self.pace(outline)) is None:
             return None
-        assert isinstance(goal.template, dict)
-        wanted = goal.template["resources"]
-        rollout = Rollout(outline.members, wanted, pace)
+        rollout = Rollout(outline.members, wanted, pace, late)
         if not (outline.creating or rollout.outdated):
             return None  # a change of size alone is made in one step
-        stop = rollout.next_stop(self.spares(outline, wanted))
-        return None if stop is None else child_of(stop, pace.pause_time)
+        if (stop := rollout.next_stop(self.spares(outline, wanted))) is None:
+            return None
+        outline.data["behind"] = sorted(late & stop.held)
+        return child_of(stop.definitions, pace.pause_time, stop.held)
 
     async def read(self, resource: Existing, nested: Nested, path: Path) -> Json:
         key, rest = str(path[0]), path[1:]
@@ -90,6 +100,10 @@ class Group(Composite):
         if path[0] != "attributes":
             return list((await attribute_of_each(nested, names, path)).values())
         return await attribute_of_each(nested, names, member_path(resource, path))
+
+
+def no_member(resource: Existing, position: str) -> Failed:
+    return Failed(f"Member '{position}' not found in group resource '{resource.name}'.")
 
 
 def member_path(resource: Existing, path: Path) -> Path:

@@ -11,7 +11,7 @@ from stoker.resources.heat.batches import Pace
 from stoker.resources.heat.scaling_group import Capacity, ScalingGroup
 from stoker.resources.outcomes import Failed
 from stoker.schemas.properties import Attribute, Property
-from stoker.schemas.values import Json, JsonMap, Path
+from stoker.schemas.values import UNKNOWN, Json, JsonMap, Path
 
 MEMBER_TYPE = "AWS::EC2::Instance"
 DURATION = r"PT(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)S)?"
@@ -96,7 +96,10 @@ class InstanceGroup(ScalingGroup):
         return dict(outline.data.get("definition", {"type": MEMBER_TYPE}))
 
     def sample(self, outline: Outline) -> tuple[Child, int] | None:
-        return None
+        """Only the members' type, since the launch configuration does not exist yet."""
+        return group.child_of({"0": {"type": MEMBER_TYPE, "properties": UNKNOWN}}), self.starting_size(
+            outline.properties
+        )
 
     def reference(self, resource: Existing) -> Json:
         return resource.physical_name

@@ -121,6 +121,7 @@ class ResourceGroup(group.Group):
     update_policy = {"rolling_update": group.ROLLING_UPDATE, "batch_create": group.BATCH_CREATE}
 
     def definitions(self, outline: Outline) -> dict[str, JsonMap]:
+        outline.make_room(outline.properties["count"])
         names = itertools.islice(_numbers(_vacant_numbers(outline)), outline.properties["count"])
         return dict(_copies(outline.properties, names))
 

@@ -10,7 +10,6 @@ from stoker.resources.composite import Nested, Outline
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.heat import alarms, group
 from stoker.resources.heat.batches import Rollout
-from stoker.resources.outcomes import Failed
 from stoker.schemas.values import JsonMap, is_known
 
 
@@ -61,7 +60,7 @@ class ScalingGroup(group.Group):
 
     def definitions(self, outline: Outline) -> dict[str, JsonMap]:
         data, capacity, definition = outline.data, self.capacity(outline.properties), self.definition(outline)
-        size = capacity.size(data)
+        outline.make_room(size := capacity.size(data))
         members = sorted(outline.members, key=lambda member: (member.created_at, member.name))
         failed = {member.name for member in members if member.failed}
         roster = data.get("roster", [member.name for member in members])
@@ -71,7 +70,7 @@ class ScalingGroup(group.Group):
         roster = roster + _new_names(size - len(roster))
         if pace := self.pace(outline):
             # The members that make up the minimum in service stay for good, and the oldest go in their place.
-            rollout = Rollout(members, dict.fromkeys(roster, definition), pace)
+            rollout = Rollout(members, dict.fromkeys(roster, definition), pace, group.behind(outline))
             leaving = set(rollout.outdated[: rollout.shortfall])
             roster = [name for name in roster if name not in leaving] + _new_names(len(leaving))
         data.update(size=size, desired=capacity.desired, roster=roster)
@@ -98,7 +97,7 @@ class ScalingGroup(group.Group):
 
     async def names(self, resource: Existing, nested: Nested) -> list[str]:
         rank = {name: index for index, name in enumerate(resource.data.get("roster", ()))}
-        working = [member.name for member in await nested.members() if not member.failed]
+        working = [member.name for member in await nested.members() if member.physical_id and not member.failed]
         return sorted(working, key=lambda name: (rank.get(name, -1), name))
 
     async def member_at(self, resource: Existing, nested: Nested, position: str) -> str:
@@ -107,4 +106,4 @@ class ScalingGroup(group.Group):
             return names[int(position)]
         if position in names:
             return position
-        raise Failed(f"Member '{position}' not found in group resource '{resource.name}'.")
+        raise group.no_member(resource, position)

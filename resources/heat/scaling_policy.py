@@ -9,6 +9,7 @@ from stoker.resources.contract import Draft, Existing, ResourceType
 from stoker.resources.heat import alarms
 from stoker.schemas.errors import NotFound
 from stoker.schemas.properties import Attribute, Property
+from stoker.schemas.status import Action
 from stoker.schemas.values import UNKNOWN, Json, JsonMap
 
 WEBHOOK = Attribute("string", "A signed URL. A POST to it is an alarm.", live=True, secret=True)
@@ -35,6 +36,7 @@ def _story(body: Json) -> str:
 
 class ScalingPolicy(ResourceType):
     description = "Changes the size of a scaling group each time that it is signalled."
+    deaf_during = (Action.SUSPEND, Action.DELETE)
     spelling: ClassVar[tuple[str, ...]] = (
         "auto_scaling_group_id",
         "scaling_adjustment",
