@@ -62,6 +62,7 @@ KINDS: dict[str, Kind] = {
     "nova.keypair": Kind("Key", "compute", "/os-keypairs", "keypairs", id="name", name_filter=None, inner="keypair"),
     "nova.server": Kind("Server", "compute", "/servers", "servers", name_filter=None),
     "nova.server_group": Kind("Server Group", "compute", "/os-server-groups", "server_groups", name_filter=None),
+    "nova.host": Kind("Host", "compute", "/os-services", "services", "host", "host", query={"binary": "nova-compute"}),
     "glance.image": Kind("Image", "image", "/images", "images"),
     "cinder.volume": Kind("Volume", "block-storage", "/volumes", "volumes"),
     "cinder.snapshot": Kind("VolumeSnapshot", "block-storage", "/snapshots", "snapshots"),

@@ -6,6 +6,7 @@ from stoker.sandbox.actions import add_actions, require_text
 from stoker.sandbox.cinder.types import DEFAULT_TYPE, VolumeTypes
 from stoker.sandbox.collection import Collection
 from stoker.sandbox.glance import Images
+from stoker.sandbox.quotas import require_room
 from stoker.sandbox.service import Answer, Call, Caller, Refuse
 from stoker.schemas.values import Json, JsonMap
 
@@ -19,7 +20,7 @@ def require_status(volume: JsonMap, purpose: str, *statuses: str) -> None:
         wanted = " or ".join(statuses)
         raise Refuse(
             400,
-            f"Invalid volume: Volume {volume['id']} status must be {wanted} to {purpose}, but it is {volume['status']}.",
+            f"Volume {volume['id']} status must be {wanted} to {purpose}, but it is {volume['status']}.",
         )
 
 
@@ -70,6 +71,8 @@ class Volumes(Collection):
         size = new.get("size") or source.get("size")
         if not isinstance(size, int) or size < max(1, source.get("size", 1), source.get("min_disk", 1)):
             raise Refuse(400, f"Invalid input received: the size {size} is missing, or less than the source needs.")
+        sizes = [size, *(found["size"] for found in self.all(**{self.owner: caller.project_id}))]
+        require_room(self.world, "block-storage", caller.project_id, 413, volumes=len(sizes), gigabytes=sum(sizes))
         named = new.pop("volume_type", None) or source.get("_type") or DEFAULT_TYPE
         new |= {"size": size, "availability_zone": ZONE, "user_id": caller.user_id}
         new |= {"bootable": source.get("bootable", "false"), "metadata": require_text(new["metadata"] or {})}

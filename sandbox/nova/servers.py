@@ -9,6 +9,7 @@ from stoker.sandbox.collection import Collection
 from stoker.sandbox.glance import Images
 from stoker.sandbox.nova import disks, interfaces
 from stoker.sandbox.nova.ingredients import Flavors, KeyPairs, ServerGroups
+from stoker.sandbox.quotas import require_room
 from stoker.sandbox.service import Answer, Call, Caller, Refuse
 from stoker.sandbox.world import timestamp
 from stoker.schemas.values import Json, JsonMap
@@ -27,7 +28,7 @@ _ALWAYS = (
     "name imageRef flavorRef networks metadata key_name adminPass availability_zone security_groups user_data "
     "config_drive OS-DCF:diskConfig block_device_mapping_v2 personality min_count max_count accessIPv4 accessIPv6"
 )
-FIELDS: dict[str, tuple[int, ...]] = {name: () for name in _ALWAYS.split()} | {"description": (2, 19), "tags": (2, 52)}
+FIELDS: dict[str, tuple[int, ...]] = dict.fromkeys(_ALWAYS.split(), ()) | {"description": (2, 19), "tags": (2, 52)}
 
 
 def require_tags(tags: list[str]) -> list[str]:
@@ -110,6 +111,9 @@ class Servers(Collection):
             raise Refuse(400, "Invalid key_name provided.")
         if new.pop("availability_zone", ZONE).partition(":")[0] != ZONE:
             raise Refuse(400, "The requested availability zone is not available")
+        flavors = [flavor, *(server["_flavor"] for server in self.all(tenant_id=caller.project_id))]
+        cores, ram = (sum(each[name] for each in flavors) for name in ("vcpus", "ram"))
+        require_room(world, "compute", caller.project_id, 403, instances=len(flavors), cores=cores, ram=ram)
         disks.check(world, caller, devices, bool(image_id))
         groups = interfaces.security_groups(world, caller, [group["name"] for group in new.pop("security_groups", ())])
         nics = interfaces.check(world, caller, new.pop("networks", None))

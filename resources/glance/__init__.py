@@ -1,0 +1,3 @@
+"""Glance's types."""
+
+TYPES = {"OS::Glance::WebImage": "image:WebImage"}
