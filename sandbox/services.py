@@ -2,6 +2,7 @@
 
 SERVICES = [
     "stoker.sandbox.identity:Identity",
+    "stoker.sandbox.neutron.service:Neutron",
     "stoker.sandbox.directory:Directory",
     "stoker.sandbox.glance:Glance",
     "stoker.sandbox.cinder.service:Cinder",
