@@ -69,6 +69,8 @@ def _fit_properties(
 ) -> None:
     handler, schema = desired.handler, desired.handler.properties
     values, hidden, faults = _evaluate_properties(given, scope)
+    if faults and handler.any_property:  # it is put in another type's place to switch that off, faults and all
+        values, faults = {}, []
     if shapeless := values is UNKNOWN:
         values = dict.fromkeys(schema, UNKNOWN)
     if type(handler).translate is not ResourceType.translate:
@@ -151,7 +153,7 @@ def _fit_the_rest(
                 value = _deletion_policy(blueprint, desired.handler, value)
             elif value is not UNKNOWN and not isinstance(value, str if key == "external_id" else dict):
                 raise Fault(f"This must be a {'string' if key == 'external_id' else 'map'}, not {{}}.", value)
-            elif key == "update_policy" and desired.handler.update_policy and isinstance(value, dict):
+            elif key == "update_policy" and not desired.handler.any_property and isinstance(value, dict):
                 conversion = Conversion()
                 value = conversion.fields(desired.handler.update_policy, value)
                 faults = conversion.faults
@@ -172,6 +174,8 @@ def _deletion_policy(blueprint: Blueprint, handler: ResourceType, value: Json) -
     if value not in POLICIES and not (lower_case and value in map(str.lower, POLICIES)):
         raise Fault(f"Invalid deletion policy {{}}: it must be one of {', '.join(POLICIES)}.", value)
     if value.title() == "Snapshot" and type(handler).snapshot is ResourceType.snapshot:
+        if handler.any_property:
+            return "Delete"
         raise Fault('"Snapshot" deletion policy not supported by this type.')
     return value.title()
 

@@ -58,8 +58,6 @@ class Provider(Composite):
             return await nested.attribute(member, (*inner, *rest)) if inner or rest else await nested.reference(member)
         if name in await nested.outputs():
             return select(await nested.output(name), rest)
-        if name == OWN_ID:
-            return await self.read_reference(resource, nested)
         raise Failed(f"The Referenced Attribute ({resource.name} {name}) is incorrect.")
 
     async def read_reference(self, resource: Existing, nested: Nested) -> Json:

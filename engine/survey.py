@@ -1,15 +1,16 @@
 """The part of validation that needs no cloud: one walk over a tree of templates that gathers all that is wrong."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 from stoker.engine.desired import Desired, child_goal, desire
 from stoker.engine.graph import find_cycle
 from stoker.engine.language import UNBUILT, Blueprint, scrub
-from stoker.engine.language.expressions import Node, blame, written
+from stoker.engine.language.expressions import Mistake, Node, blame, reachable, written
 from stoker.engine.language.faults import OVER_LIMIT, Fault, suggest
 from stoker.engine.language.properties import cloud_names, current_name, unknown_property
 from stoker.engine.language.registry import is_template_file
+from stoker.engine.language.scope import Scope
 from stoker.engine.provider import Provider, provider_for
 from stoker.engine.typenames import type_of
 from stoker.resources.composite import Composite, Outline
@@ -76,6 +77,7 @@ class Survey:
         if self.permit:
             self._ask_permission(blueprint, enabled, self.permit)
         self._report(level, *blueprint.problems)
+        self._check_unused(level, enabled)
         self._note_parameters(level)
         handlers = {name: handler for name in enabled if (handler := self._handler(level, name))}
         requires = {}
@@ -92,13 +94,11 @@ class Survey:
             path = template.path("outputs", name)
             try:
                 if blueprint.holds(output.condition, path):
-                    self._references(level, output.mentions, path, handlers)
+                    self._references(level, _checked_early(output.mentions, blueprint), path, handlers)
             except Invalid as error:
                 self._report(level, *error.problems)
         if cycle := find_cycle(requires):
-            fault = Fault(
-                f"Circular Dependency Found: {' -> '.join(cycle)}.", kind="CircularDependencyException"
-            )
+            fault = Fault(f"Circular Dependency Found: {' -> '.join(cycle)}.", kind="CircularDependencyException")
             self._fault(level, fault, template.path("resources", cycle[0]))
 
     def _report(self, level: Level, *problems: Problem) -> None:
@@ -116,7 +116,20 @@ class Survey:
             self._report(level, *error.problems)
             return False
 
-    def _ask_permission(self, blueprint: Blueprint, names: dict[str, object], permit: Callable[[str], None]) -> None:
+    def _check_unused(self, level: Level, enabled: Collection[str]) -> None:
+        """Conditions that nobody asks about, and the form of resources whose condition is false."""
+        template = level.blueprint.template
+        for name in template.conditions:
+            try:
+                level.blueprint.condition(name, ())
+            except Fault as fault:
+                self._fault(level, fault, template.path("conditions", name))
+        for name in template.resource_conditions:
+            for node in template.definition(name).mentions if name not in enabled else ():
+                if isinstance(node, Mistake) and node.fault.source is None:
+                    self._fault(level, node.fault, template.path("resources", name))
+
+    def _ask_permission(self, blueprint: Blueprint, names: Collection[str], permit: Callable[[str], None]) -> None:
         for name in names:
             written_type = blueprint.written_type(name)
             if written_type in self._permitted and not blueprint.goal.environment.data:
@@ -194,13 +207,15 @@ class Survey:
 
     def _check_property_names(self, level: Level, name: str, handler: ResourceType) -> None:
         definition = level.blueprint.template.definition(name)
-        given = written(definition.properties)
-        if handler.any_property or definition.external_id is not None or not isinstance(given, dict):
+        if handler.any_property or definition.external_id is not None:
             return
-        for key in handler.translate(dict.fromkeys(given, UNKNOWN)):
-            if current_name(handler.properties, key) is None:
-                path = level.blueprint.template.path("resources", name, "properties")
-                self._fault(level, unknown_property(handler.properties, key), path)
+        for part in ("properties", "update_policy"):
+            given, schema = written(getattr(definition, part)), getattr(handler, part)
+            keys = dict.fromkeys(given, UNKNOWN) if isinstance(given, dict) else {}
+            for key in handler.translate(keys) if part == "properties" else keys:
+                if current_name(schema, key) is None:
+                    path = level.blueprint.template.path("resources", name, part)
+                    self._fault(level, unknown_property(schema, key), path)
 
     def _check_values(self, level: Level, name: str, waits: bool, known: list[Problem]) -> None:
         blueprint = level.blueprint
@@ -239,6 +254,12 @@ class Survey:
             label = child.template if isinstance(child.template, str) else "nested_stack"
             trail = (*level.trail, path[0], f"{desired.name}<{label}>")
             self.visit(Level(inner, trail, level.times * times, level.waits or waits))
+
+
+def _checked_early(mentions: list[Node], blueprint: Blueprint) -> list[Node]:
+    """As in Heat, an output's `get_resource` that leads nowhere spoils only that output."""
+    nodes = reachable(mentions, Scope(blueprint))
+    return [node for node in nodes if isinstance(node, Mistake) or node.function.form == "attribute"]
 
 
 def _has_attribute(handler: ResourceType, name: object) -> bool:

@@ -3,12 +3,15 @@
 import asyncio
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from stoker.engine.desired import Desired, child_goal, desire, type_of
 from stoker.engine.inheritance import handed_down
 from stoker.engine.language import UNBUILT, Blueprint, scrub, shown_environment
 from stoker.engine.language.faults import Fault, suggest
 from stoker.engine.language.formats import FORMATS
+from stoker.engine.language.goals import asks_for_zones
+from stoker.engine.language.inputs import ZONES
 from stoker.engine.language.registry import is_template_file
 from stoker.engine.language.views import describe_template
 from stoker.engine.survey import Level, Place, Survey
@@ -17,7 +20,7 @@ from stoker.resources.cloud import Cloud
 from stoker.resources.composite import Composite, Outline
 from stoker.resources.outcomes import Failed, Transient
 from stoker.schemas.errors import Invalid, OverLimit, Problem, Refusal
-from stoker.schemas.goal import Goal, Identity
+from stoker.schemas.goal import Document, Goal, Identity
 from stoker.schemas.settings import Settings
 from stoker.schemas.values import JsonMap
 
@@ -38,6 +41,8 @@ async def validate(
 ) -> Blueprint:
     """Store the `goal` of the result: it also holds what the templates needed to know of the cloud."""
     survey = Survey(settings, template_only, permit)
+    if not template_only and asks_for_zones(goal) and await cloud.has("compute"):
+        goal = await _with_zones(goal, cloud)
 
     def walk() -> Blueprint:
         blueprint = Blueprint(goal, identity, partial=template_only)
@@ -74,6 +79,15 @@ async def _examine(cloud: Cloud, desired: Desired, level: Level) -> Problem | No
     except Failed as error:
         return level.place(Problem(scrub(str(error), [*desired.secrets, *level.blueprint.secrets])))
     return None
+
+
+async def _with_zones(goal: Goal, cloud: Cloud) -> Goal:
+    """Asking once, and keeping the answer with the goal, lets the language stay pure."""
+    try:
+        listed = (await cloud.get("compute", "/os-availability-zone"))["availabilityZoneInfo"]
+    except Failed as error:
+        raise Invalid([Problem(f"Could not list the availability zones: {error}")]) from error
+    return replace(goal, environment=Document(goal.environment.data | {ZONES: [zone["zoneName"] for zone in listed]}))
 
 
 def _changed_immutables(blueprint: Blueprint, previous: Blueprint) -> list[Problem]:
@@ -117,8 +131,8 @@ def describe(blueprint: Blueprint, show_nested: bool = False, max_nesting: int =
     files = {kind: kind for kind in map(blueprint.written_type, blueprint.names) if is_template_file(kind)}
     environment["resource_registry"] = files | environment["resource_registry"]
     described = describe_template(blueprint) | {"Environment": environment}
-    if show_nested:
-        described["NestedParameters"] = _describe_nested(blueprint, max_nesting, iter(range(MAX_DESCRIBED)))
+    if show_nested and (nested := _describe_nested(blueprint, max_nesting, iter(range(MAX_DESCRIBED)))):
+        described["NestedParameters"] = nested
     return described
 
 

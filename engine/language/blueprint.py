@@ -17,7 +17,7 @@ from stoker.engine.language.expressions import (
     truth,
     written,
 )
-from stoker.engine.language.faults import MAX_DEPTH, Fault, suggest
+from stoker.engine.language.faults import MAX_DEPTH, Fault, scrub, suggest
 from stoker.engine.language.parameters import Parameter
 from stoker.engine.language.reading import locate
 from stoker.engine.language.registry import registry_of
@@ -31,7 +31,7 @@ SHORTEST_SECRET = 3  # scrubbing a shorter text would spoil every message and hi
 
 
 def bind(goal: Goal, identity: Identity) -> "Blueprint":
-    blueprint = Blueprint(goal, identity)
+    blueprint = Blueprint(goal, identity, waived=("expiration",))  # a stack must stay usable once that time has come
     if blueprint.problems:
         raise Invalid(blueprint.problems)
     return blueprint
@@ -48,10 +48,11 @@ class Blueprint:
     With `partial`, a parameter that has no acceptable value is UNKNOWN and no problem.
     """
 
-    def __init__(self, goal: Goal, identity: Identity, partial: bool = False) -> None:
+    def __init__(self, goal: Goal, identity: Identity, partial: bool = False, waived: Collection[str] = ()) -> None:
         self.goal = goal
         self.identity = identity
-        self.partial = partial
+        self._partial = partial
+        self._waived = waived
         self.template = compiled(goal.template)
         self.registry = registry_of(goal.environment)
         self.description = self.template.description
@@ -82,15 +83,17 @@ class Blueprint:
         try:
             if given is None:
                 raise Fault(f"The Parameter ({name}) was not provided.", kind="UserParameterMissing")
-            return parameter.accept(given)
+            return parameter.accept(given, self._waived)
         except Fault as fault:
             if given is not None:
                 fault.cause = f"Parameter '{name}' is invalid: {fault.cause}"
-            if not self.partial:
-                self.problems.append(self.problem(fault, self.template.path("parameters", name), hidden))
+            if not self._partial:
+                self.problems.append(locate(self.goal.template, fault, self.template.path("parameters", name), hidden))
             return UNKNOWN
 
     def problem(self, fault: Fault, path: Path, hidden: bool = False) -> Problem:
+        if hidden:  # a name in the message may have been computed
+            fault.cause = scrub(fault.cause, self.secrets)
         return locate(self.goal.template, fault, path, hidden or self.goal.hidden_template)
 
     # Parameters.
@@ -144,7 +147,8 @@ class Blueprint:
             self._conditions[name] = truth(conditions[name], scope)
         except Fault as fault:
             # Whoever asked is somewhere else in the template, and may not know that a hidden value was read.
-            raise Fault(f'In the condition "{name}": {fault.text(scope.hidden)}', kind=fault.kind) from None
+            cause = scrub(fault.text(scope.hidden), self.secrets if scope.hidden else ())
+            raise Fault(f'In the condition "{name}": {cause}', kind=fault.kind) from None
         return self._conditions[name]
 
     def holds(self, condition: Expression, path: Path) -> bool | Unknown:
@@ -194,7 +198,7 @@ class Blueprint:
                     yield node, name, evaluate(args[1], scope) if len(args) > 1 else UNKNOWN
             except Fault as fault:
                 if scope.hidden:
-                    fault.cause = fault.text(hidden=True)
+                    fault.cause = scrub(fault.text(hidden=True), self.secrets)
                 yield fault if isinstance(node, Mistake) else blame(fault, node.source)
 
     def requires(self, name: str) -> Collection[str]:

@@ -38,10 +38,6 @@ def _faults(data: JsonMap) -> Iterator[Fault]:
             yield Fault(f"This section must be a {'map' if SECTIONS[key] is dict else 'list'}.", path=(key,))
         elif key == "resource_registry":
             yield from _registry_faults(data[key], (key,))
-        elif key == "parameter_merge_strategies":
-            for name, strategy in data[key].items():
-                if strategy not in STRATEGIES:
-                    yield Fault(f"The strategy must be one of {', '.join(STRATEGIES)}.", path=(key, name))
 
 
 def _registry_faults(entries: JsonMap, path: Path) -> Iterator[Fault]:
@@ -71,17 +67,19 @@ def merge_environments(
     problems: list[Problem] = []
     for document in environments:
         given = {key: section for key, section in document.data.items() if section}
-        own = given.get("parameter_merge_strategies", {})
+        own = {name: each for name, each in given.get("parameter_merge_strategies", {}).items() if each in STRATEGIES}
         for key in ("parameters", "parameter_defaults"):
             for name, value in given.get(key, {}).items():
+                if value is None:
+                    continue
                 try:
-                    strategy = _strategy(name, own, strategies)
-                    if name in declared and merged[key].get(name) is not None and strategy != "overwrite":
-                        value = _merge_values(declared[name].type, merged[key][name], value, strategy)
+                    if name in declared:
+                        strategy = strategies[name] = _strategy(name, own, strategies)
+                        if name in merged[key] and strategy != "overwrite":
+                            value = _merge_values(declared[name].type, merged[key][name], value, strategy)
                     merged[key][name] = value
                 except Fault as fault:
                     problems.append(locate(document, fault, (key, name), hidden=True))
-        strategies |= {name: strategy for name, strategy in own.items() if name != "default"}
         merged["resource_registry"] = merge_registries(merged["resource_registry"], given.get("resource_registry", {}))
         for key in ("encrypted_param_names", "event_sinks"):
             for item in given.get(key, ()):
@@ -120,8 +118,9 @@ def merge_registries(old: JsonMap, new: JsonMap) -> JsonMap:
 
 
 def _strategy(name: str, own: JsonMap, earlier: Mapping[str, str]) -> str:
+    """The first environment that gives a parameter settles its strategy."""
     if name in own and earlier.get(name, own[name]) != own[name]:
-        cause = f'Conflicting merge strategy "{own[name]}": an earlier environment has "{earlier[name]}".'
+        cause = f'Conflicting merge strategy "{own[name]}": an earlier environment gave it with "{earlier[name]}".'
         raise Fault(cause, kind="ConflictingMergeStrategyForParam")
     return str(own.get(name) or earlier.get(name) or own.get("default", "overwrite"))
 
@@ -129,12 +128,14 @@ def _strategy(name: str, own: JsonMap, earlier: Mapping[str, str]) -> str:
 def _merge_values(kind: str, old: Json, new: Json, strategy: str) -> Json:
     if kind in ("number", "boolean"):
         raise Fault(f'Invalid merge strategy "{strategy}" for a {kind}.', kind="InvalidMergeStrategyForParam")
-    if new is None:
-        return old
     old, new = convert(kind, old), convert(kind, new)
     if isinstance(old, dict) and isinstance(new, dict):
         return _merge_maps(old, new, strategy == "deep_merge")
-    return old + new if isinstance(old, str | list) and type(old) is type(new) else new or old
+    return old + new if _can_append(old, new) else new or old
+
+
+def _can_append(old: Json, new: Json) -> bool:
+    return isinstance(old, str | list) and type(old) is type(new)
 
 
 def _merge_maps(old: JsonMap, new: JsonMap, deep: bool) -> JsonMap:
@@ -143,9 +144,9 @@ def _merge_maps(old: JsonMap, new: JsonMap, deep: bool) -> JsonMap:
         before = old.get(key)
         if deep and isinstance(before, dict) and isinstance(value, dict):
             merged[key] = _merge_maps(before, value, deep)
-        elif deep and isinstance(before, str | list) and type(before) is type(value):
+        elif deep and _can_append(before, value):
             merged[key] = before + value
-        elif value is not None or key not in old:
+        elif value is not None:
             merged[key] = value
     return merged
 

@@ -23,6 +23,7 @@ class Function:
     apply: Callable[[Json, Scope], Json] | None = None
     check: Callable[[Expression], None] | None = None  # of the arguments as written
     form: Literal["value", "resource", "attribute", "ref", "if", "not", "and", "or", "refused"] = "value"
+    recheck: Callable[[Json], None] | None = None  # of their values; without it, each argument keeps its place
 
 
 GET_RESOURCE = Function("Gives the id of a resource of this stack.", get_resource, form="resource")
@@ -115,8 +116,8 @@ class Call(Node):
                 args = evaluate(args, scope)
                 if scope.unknowns != unknowns:
                     return UNKNOWN
-                if function.check and not (type(self.args) in (ListOf, MapOf) and len(args) == len(self.args.items)):
-                    function.check(args)  # they were computed, or an `if` has left one out
+            if function.recheck:
+                function.recheck(args)
             return function.apply(args, scope)  # type: ignore[misc]
         except Fault as fault:
             raise blame(fault, self.source) from None
@@ -127,6 +128,8 @@ class Call(Node):
 def truth(expression: Expression, scope: Scope) -> bool | Unknown:
     """A condition is true, false, the name of another condition, or a function that gives one of these."""
     value = evaluate(expression, scope)
+    if value is None:
+        return True  # as when no condition is given
     if isinstance(value, str):
         value = scope.stack.condition(value, scope.trail)
     if value is UNKNOWN:
@@ -253,6 +256,10 @@ class Compiler:
         if form in ("not", "and", "or"):
             operands = written(args)
             return Logic(form, operands if isinstance(operands, list) else [operands], source)
+        if function.check and not function.recheck and isinstance(args, ListOf | MapOf):
+            for item in args.items if isinstance(args, ListOf) else args.items.values():
+                if type(item) is Choice and len(item.branches) == 1:
+                    item.branches.append(None)
         if form == "ref" and isinstance(args, str) and args in self.resources:
             function = GET_RESOURCE
         call = Call(function, args, source)

@@ -111,7 +111,7 @@ def split_and_pick(args: Json, scope: Scope) -> Json:
 
 
 def digest(args: Json, scope: Scope) -> str:
-    algorithm = expect(args[0], str, "The algorithm").lower()
+    algorithm: str = expect(args[0], str, "The algorithm").lower()
     if algorithm not in hashlib.algorithms_available or algorithm.startswith("shake"):
         raise Fault("There is no algorithm {}." + suggest(algorithm, hashlib.algorithms_guaranteed), algorithm)
     try:
@@ -261,7 +261,6 @@ def check_url(parts: JsonMap) -> None:
 
 
 def make_url(args: Json, scope: Scope) -> str:
-    check_url(args)
     scheme, user, password, host, port, path, query, fragment = (args.get(name, "") for name in URL_PARTS)
     if ":" in scheme:
         raise Fault('The scheme cannot contain ":".')

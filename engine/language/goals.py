@@ -70,5 +70,12 @@ def template_file(goal: Goal, name: str) -> Document:
     return document
 
 
+def asks_for_zones(goal: Goal) -> bool:
+    """Whether a template of the tree may need the availability zones."""
+    function = compiled(goal.template).version.functions["Fn::GetAZs"]
+    texts = [*goal.files.data.values(), goal.template.data if function.form != "refused" else ""]
+    return any("Fn::GetAZs" in str(text) for text in texts)
+
+
 def _site_files(goal: Goal) -> Json:
     return goal.environment.data.get(SITE, {}).get("files", {})

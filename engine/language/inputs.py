@@ -55,7 +55,7 @@ def get_file(args: Json, scope: Scope) -> Json:
 
 
 def resource_facade(args: Json, scope: Scope) -> Json:
-    facade, part = scope.stack.goal.facade, FACADE.get(args, args)
+    facade, part = scope.stack.goal.facade, FACADE.get(args) or args
     default: Json = "Delete" if part == "deletion_policy" else {}
     return scope.take(Evaluated(facade.get(part, default), facade.get("hidden", False)))
 
@@ -71,4 +71,6 @@ def find_in_map(args: Json, scope: Scope) -> Json:
 
 def get_zones(args: Json, scope: Scope) -> Json:
     """Validation asks the cloud, and keeps its answer in the environment."""
-    return scope.take(Evaluated(scope.stack.goal.environment.data.get(ZONES, UNKNOWN)))
+    if ZONES not in scope.stack.goal.environment.data:
+        raise Fault("The availability zones are not known. Is there a compute service?")
+    return scope.take(Evaluated(scope.stack.goal.environment.data[ZONES]))

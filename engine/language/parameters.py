@@ -1,7 +1,7 @@
 """A template's parameters: their declarations in either dialect, and the conversion and checking of values."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -82,18 +82,29 @@ class Parameter:
     constraints: list[Constraint] = field(default_factory=list)
     broken: bool = False  # its declaration has been reported, so its value is not
 
-    def accept(self, given: Json, custom: bool = True) -> Json:
+    def accept(self, given: Json, waived: Container[str] = ()) -> Json:
+        """The converted value. `waived` names custom constraints to skip."""
         value = convert(self.type, given)
         if self.constraints and is_known(value):
             for constraint in self.constraints:
                 try:
-                    if custom or constraint.kind != "custom_constraint":
+                    if constraint.kind != "custom_constraint" or constraint.rule not in waived:
                         constraint.check(value)
                 except Fault as fault:
                     if constraint.description:
                         fault.cause = f"{constraint.description.strip()} ({fault.cause.removesuffix('.')})"
                     raise
         return value
+
+    def check_default(self) -> None:
+        """A default that breaks a constraint is always refused; one of the wrong type only if it is used."""
+        if self.default is None or not self.constraints or (self.type == "json" and isinstance(self.default, str)):
+            return
+        try:
+            value = convert(self.type, self.default)
+        except Fault:
+            return
+        self.accept(value, waived=FORMATS)
 
     @property
     def cloud_kinds(self) -> list[str]:
@@ -116,8 +127,11 @@ def declare(given: Json, version: Version) -> Parameter:
     if given.get("tags") is not None:
         expect(given["tags"], list, "tags")
     parameter = Parameter(
-        *(given.get(key) for key in ("type", "description", "label", "default")),
-        hidden=str(given.get("hidden")).lower() == "true",
+        given["type"],
+        description=given.get("description"),
+        label=given.get("label"),
+        default=given.get("default"),
+        hidden=bool(given.get("hidden")),
         immutable=bool(given.get("immutable")),
         tags=given.get("tags"),
     )
@@ -141,7 +155,7 @@ def _as_hot(given: JsonMap) -> JsonMap:
     return {
         **{key.lower(): given.get(key) for key in ("Description", "Label", "Default")},
         "type": CFN_TYPES[given["Type"]],
-        "hidden": given.get("NoEcho"),
+        "hidden": str(given.get("NoEcho")).lower() == "true",
         "constraints": [
             {kind: rule, "description": given.get("ConstraintDescription")} for kind, rule in rules.items()
         ],
@@ -214,7 +228,12 @@ def _allowed_pattern(rule: Json, type: str) -> Rule:
 
 def _custom(rule: Json, type: str) -> Rule:
     expect(rule, str, "custom_constraint")
-    return rule, lambda value: check_format(rule, value)
+
+    def check(value: Json) -> None:
+        for item in value if isinstance(value, list) else [value]:
+            check_format(rule, item)
+
+    return rule, check
 
 
 RULES: dict[str, Callable[[Json, str], Rule]] = {

@@ -70,7 +70,7 @@ class Template:
         self._resource_keys = {self.spelling[key]: key for key in RESOURCE_KEYS if key in self.spelling}
         self._definitions: dict[str, Definition] = {}
         self.conditions = {name: self._compiler().condition(each) for name, each in self._section("conditions").items()}
-        key = self.spelling.get("condition")
+        key = self.spelling.get("condition", "")
         self.resource_conditions = {
             name: self._compiler().condition(given[key])
             for name, given in (self.resources.items() if key else ())
@@ -119,8 +119,7 @@ class Template:
                 self._report(fault, *self.path("parameters", name))
                 parameter = Parameter("json", hidden=True, broken=True)
             try:
-                if parameter.default is not None:
-                    parameter.accept(parameter.default, custom=False)
+                parameter.check_default()
             except Fault as fault:
                 fault.cause = f"Invalid default: {fault.cause}"
                 self._report(fault, *self.path("parameters", name), hidden=parameter.hidden)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 from stoker.engine.language import confined, functions, inputs
 from stoker.engine.language.expressions import GET_RESOURCE, Expression, Function, Node, written
@@ -11,13 +12,12 @@ from stoker.schemas.values import JsonMap
 
 Check = Callable[[Expression], None]
 MANY = 2**31
+SPLIT = "[delimiter, string] or [delimiter, string, index]"
 
 
-def listed(least: int, most: int, usage: str, *, computed: bool = False) -> Check:
-    """`computed` lets another function give the whole list."""
-
+def listed(least: int, most: int, usage: str) -> Check:
     def check(args: Expression) -> None:
-        if not (least <= len(args) <= most if isinstance(args, list) else computed and isinstance(args, Node)):
+        if not (isinstance(args, list) and least <= len(args) <= most):
             raise Fault(f"The arguments must have the form {usage}.")
 
     return check
@@ -25,11 +25,8 @@ def listed(least: int, most: int, usage: str, *, computed: bool = False) -> Chec
 
 def mapped(*keys: str) -> Check:
     def check(args: Expression) -> None:
-        functions.expect(args if isinstance(args, dict) else None, dict, "The argument")
-        for key in keys:
-            if key not in args:
-                near = suggest(key, args).replace("Did you mean", "Is that").replace("?", " misspelt?")
-                raise Fault(f'"{key}" is missing.{near}')
+        if not isinstance(args, dict) or not args.keys() >= set(keys):
+            raise Fault(f"The argument must be a map with {' and '.join(keys)}.")
 
     return check
 
@@ -51,8 +48,7 @@ def refused(why: str) -> Function:
 
 def _check_repeat(args: Expression, zips: bool = False) -> None:
     mapped("for_each", "template")(args)
-    if not isinstance(loops := written(args["for_each"]), Node):
-        functions.expect(loops, dict, "for_each")
+    _expect_map(args["for_each"], "for_each")
     if zips and not isinstance(args.get("permutations", True), bool):
         raise Fault("permutations must be true or false.")
 
@@ -66,10 +62,36 @@ def _check_yaql(args: Expression) -> None:
 
 
 def _check_url(args: Expression) -> None:
-    if not isinstance(args, Node):
-        stand_ins: JsonMap = {"port": 1, "query": {}}
-        parts = functions.expect(args if isinstance(args, dict) else None, dict, "The argument")
-        functions.check_url({k: stand_ins.get(k, "") if isinstance(v, Node) else v for k, v in parts.items()})
+    if not isinstance(args, dict):
+        raise Fault("The argument must be a map.")
+    stand_ins: JsonMap = {"port": 1, "query": {}}
+    functions.check_url({key: stand_ins.get(key, "") if isinstance(part, Node) else part for key, part in args.items()})
+
+
+def _check_split(args: Expression) -> None:
+    if isinstance(args, str | dict):
+        raise Fault(f"The arguments must have the form {SPLIT}.")
+
+
+def _check_replace(args: Expression) -> None:
+    mapped("template", "params")(args)
+    _expect_map(args["params"], "params")
+
+
+def _check_cfn_replace(args: Expression) -> None:
+    listed(2, 2, "[params, string]")(args)
+    _expect_map(args[0], "The params")
+
+
+def _expect_map(expression: Expression, what: str) -> None:
+    """Or a function, which may give one."""
+    if not isinstance(written(expression), dict | Node):
+        raise Fault(f"{what} must be a map.")
+
+
+def _check_ref(args: Expression) -> None:
+    if isinstance(args, list | dict | Node):
+        raise Fault("The argument must be a name.")
 
 
 def _check_operand(args: Expression) -> None:
@@ -77,8 +99,8 @@ def _check_operand(args: Expression) -> None:
         raise Fault("It takes one condition.")
 
 
-def _replacing(description: str, **options: bool) -> Function:
-    return Function(description, partial(functions.replace, **options), mapped("template", "params"))
+def _replacing(description: str, **options: Any) -> Function:
+    return Function(description, partial(functions.replace, **options), _check_replace)
 
 
 GET_PARAM = Function("Gives a parameter's value, or a part of it.", inputs.get_param)
@@ -88,6 +110,7 @@ GET_ATTR = Function(
     inputs.get_attr,
     listed(2, MANY, "[resource, attribute, key, ...]"),
     "attribute",
+    recheck=listed(1, MANY, "[resource, attribute, key, ...]"),
 )
 FACADE = Function("Gives the metadata or a policy of the resource that owns this stack.", inputs.resource_facade)
 REPLACE = "Puts values in the place of placeholders in a string."
@@ -102,12 +125,12 @@ OR = replace(AND, description="Tells whether any condition holds.", form="or")
 FIND_IN_MAP = Function("Looks a value up in the mappings.", inputs.find_in_map, listed(3, 3, "[mapping, key, key]"))
 
 BORROWED = {  # what HOT took over from CloudFormation at first
-    "Ref": Function("Gives a parameter's value or a resource's id.", inputs.get_param, form="ref"),
+    "Ref": Function("Gives a parameter's value or a resource's id.", inputs.get_param, _check_ref, "ref"),
     "Fn::GetAZs": Function("Lists the availability zones.", inputs.get_zones),
     "Fn::Select": Function("Picks an item of a list or a map.", functions.select, listed(2, 2, "[index, collection]")),
     "Fn::Join": JOIN,
     "Fn::Split": Function("Splits a string.", functions.split, listed(2, 2, "[delimiter, string]")),
-    "Fn::Replace": Function(REPLACE, functions.replace, listed(2, 2, "[params, string]")),
+    "Fn::Replace": Function(REPLACE, functions.replace, _check_cfn_replace),
     "Fn::Base64": Function("Marks a string as user data.", functions.base64),
     "Fn::MemberListToMap": Function(
         "Turns a list of numbered fields into a map.", functions.member_list_to_map, listed(3, 3, "[key, value, list]")
@@ -160,7 +183,7 @@ HOT_HISTORY: list[tuple[str, str | None, dict[str, Function], dict[str, Function
     ("2014-10-16", None, {**dict.fromkeys(BORROWED.keys() - {"Fn::Select"}, DROPPED), "get_attr": GET_ATTR}, {}, []),
     ("2015-04-30", None, {
         "repeat": REPEAT,
-        "digest": Function("Hashes a string.", functions.digest, listed(2, 2, "[algorithm, string]")),
+        "digest": Function("Hashes a string.", functions.digest, recheck=listed(2, 2, "[algorithm, string]")),
     }, {}, []),
     ("2015-10-15", None, {
         "Fn::Select": DROPPED,
@@ -170,7 +193,8 @@ HOT_HISTORY: list[tuple[str, str | None, dict[str, Function], dict[str, Function
         "str_split": Function(
             "Splits a string, and may pick one part.",
             functions.split_and_pick,
-            listed(2, 3, "[delimiter, string] or [delimiter, string, index]"),
+            _check_split,
+            recheck=listed(2, MANY, SPLIT),
         ),
     }, {}, []),
     ("2016-04-08", None, {"map_merge": Function("Merges maps; later ones win.", functions.map_merge)}, {}, []),
@@ -179,7 +203,7 @@ HOT_HISTORY: list[tuple[str, str | None, dict[str, Function], dict[str, Function
         "yaql": YAQL,
         "repeat": replace(REPEAT, apply=partial(functions.repeat, over_maps=True)),
         "map_replace": Function(
-            "Replaces keys and values of a map.", functions.map_replace, listed(2, 2, "[map, changes]", computed=True)
+            "Replaces keys and values of a map.", functions.map_replace, recheck=listed(2, 2, "[map, changes]")
         ),
     }, {"get_param": GET_PARAM, "equals": EQUALS, "not": NOT, "and": AND, "or": OR},
      ["conditions", "condition", "external_id"]),
@@ -189,7 +213,7 @@ HOT_HISTORY: list[tuple[str, str | None, dict[str, Function], dict[str, Function
     }, {}, ["modulo"]),
     ("2017-09-01", "pike", {
         "contains": CONTAINS,
-        "make_url": Function("Builds a URL from its parts.", functions.make_url, _check_url),
+        "make_url": Function("Builds a URL from its parts.", functions.make_url, _check_url, recheck=_check_url),
         "list_concat": Function("Joins lists into one.", functions.list_concat),
         "list_concat_unique": Function("Joins lists into one without repeats.", functions.list_concat_unique),
         "repeat": replace(

@@ -6,7 +6,7 @@ from stoker.engine.language.blueprint import Blueprint
 from stoker.engine.language.environments import parameter_defaults
 from stoker.engine.language.faults import Fault
 from stoker.engine.language.goals import template_file
-from stoker.engine.language.parameters import CFN_TYPES, Constraint, Parameter, convert
+from stoker.engine.language.parameters import CFN_TYPES, Constraint, Parameter
 from stoker.engine.language.registry import is_template_file
 from stoker.engine.language.template import compiled
 from stoker.engine.language.versions import VERSIONS
@@ -89,19 +89,12 @@ def describe_template(blueprint: Blueprint) -> JsonMap:
         default, given = defaults.get(name), goal.parameters.get(name)
         if default is not None or parameter.default is not None:
             entry["Default"] = parameter.default if default is None else default
-        if given is not None and is_known(given):
-            entry["Value"] = MASK if blueprint.values[name].hidden else _converted(parameter, given)
+        if given and is_known(given):
+            entry["Value"] = MASK if blueprint.values[name].hidden else given
     groups = goal.template.data.get("parameter_groups")
     return {"Description": template.description, "Parameters": described} | (
         {"ParameterGroups": groups} if groups else {}
     )
-
-
-def _converted(parameter: Parameter, value: Json) -> Json:
-    try:
-        return convert(parameter.type, value)
-    except Fault:
-        return value
 
 
 def _describe_parameter(name: str, parameter: Parameter) -> JsonMap:
