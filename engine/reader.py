@@ -11,7 +11,7 @@ from stoker.engine.store.metadata import stored_metadata
 from stoker.resources.composite import Composite, Member
 from stoker.resources.contract import Existing, ResourceType
 from stoker.resources.outcomes import Failed, Gone
-from stoker.schemas.errors import Invalid
+from stoker.schemas.errors import Invalid, Problem
 from stoker.schemas.records import Incarnation, Stack
 from stoker.schemas.status import Action
 from stoker.schemas.values import UNKNOWN, Evaluated, Json, JsonMap, Path, select
@@ -159,7 +159,11 @@ class NestedView:
         return list((await self._reader.blueprint(self.stack)).outputs)
 
     async def output(self, name: str) -> Json:
-        return self._note(await self._reader.output(self.stack, name))
+        try:
+            return self._note(await self._reader.output(self.stack, name))
+        except Invalid as error:
+            place = f"Error in {self.stack.owner} output {name}"
+            raise Invalid(Problem(f"{place}: {each.cause}", kind=each.kind) for each in error.problems) from None
 
     def _note(self, evaluated: Evaluated) -> Json:
         self.hidden |= evaluated.hidden

@@ -61,6 +61,7 @@ async def test_lists_are_filtered(stoker):
         ({}, ["b", "a"]),
         ({"show_hidden": True}, ["c", "b", "a"]),
         ({"name": ["a", "z"]}, ["a"]),
+        ({"name": "", "limit": ""}, ["b", "a"]),
         ({"id": parent.id}, ["b"]),
         ({"status": "FAILED"}, ["a"]),
         ({"status": "CREATE_COMPLETE"}, ["b"]),
@@ -104,6 +105,12 @@ async def test_each_output_has_its_value_or_its_own_error(stoker):
     assert (await stoker.ok("GET", f"{stack.path}/outputs/colour"))["output"] == colour
     assert names((await stoker.ok("GET", f"{stack.path}/outputs"))["outputs"], "output_key") == ["colour", "broken"]
     assert (await stoker.request("GET", f"{stack.path}/outputs/absent")).status == 404
+
+
+async def test_the_error_of_a_nested_output_says_where_it_arose(stoker):
+    outer = template({"inner": {"type": "c.yaml"}}, outputs={"o": {"value": {"get_attr": ["inner", "broken"]}}})
+    stack = await stoker.create(outer, files={"c.yaml": WITH_PARAMETERS})
+    assert (await stack.show())["outputs"][0]["output_error"].startswith("Error in inner output broken: ")
 
 
 async def test_a_patch_keeps_what_it_leaves_out_and_a_put_does_not(stoker):
