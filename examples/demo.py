@@ -45,9 +45,10 @@ def stoker_up(folder: str) -> Iterator[tuple[Connection, Connection]]:
                 endpoint = next((line for line in process.stdout if "OS_ENDPOINT=" in line), None)
             if not endpoint:
                 sys.exit("Stoker did not start.")
-            os.environ["OS_CLIENT_CONFIG_FILE"] = f"{folder}/clouds.yaml"
             auth = {"endpoint": endpoint.rpartition("=")[2].strip(), "token": token}
-            yield openstack.connect(auth_type="admin_token", auth=auth), openstack.connect("sandbox")
+            stoker = openstack.connect(auth_type="admin_token", auth=auth, load_yaml_config=False)
+            os.environ["OS_CLIENT_CONFIG_FILE"] = f"{folder}/clouds.yaml"
+            yield stoker, openstack.connect("sandbox")
         finally:
             process.terminate()
 

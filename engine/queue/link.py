@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from typing import Self
 
 import aio_pika
-from aio_pika.abc import AbstractChannel, AbstractConnection, AbstractIncomingMessage, AbstractQueue
+from aio_pika.abc import AbstractChannel, AbstractConnection, AbstractIncomingMessage, AbstractQueue, Arguments
 from aio_pika.exceptions import AMQPError, ChannelInvalidStateError
 from pydantic import TypeAdapter, ValidationError
 from yarl import URL
@@ -19,8 +19,8 @@ ANSWER_SECONDS = 10
 HEARTBEAT_SECONDS = 10  # a frozen worker's messages go to others after two of these
 
 DEAD_LETTERS = "stoker.dead"
-_DEAD_LETTER_ARGUMENTS = {"x-queue-type": "quorum", "x-max-length": 10_000}
-_LANE_ARGUMENTS = {
+_DEAD_LETTER_ARGUMENTS: Arguments = {"x-queue-type": "quorum", "x-max-length": 10_000}
+_LANE_ARGUMENTS: Arguments = {
     "x-queue-type": "quorum",
     "x-delivery-limit": 5,  # must be positive: on RabbitMQ 3.10, -1 drops every message that comes back
     "x-dead-letter-exchange": "",
@@ -58,9 +58,9 @@ class Link:
         # The broker cancels a consumer whose queue was deleted. The next link declares it again.
         (await self._channel.get_underlay_channel()).on_consumer_cancel_callbacks.add(self._break)
         await self._channel.set_qos(prefetch_count=PREFETCH)  # for each consumer: quorum queues have no global limit
-        await self._channel.declare_queue(DEAD_LETTERS, durable=True, arguments={**_DEAD_LETTER_ARGUMENTS})
+        await self._channel.declare_queue(DEAD_LETTERS, durable=True, arguments=_DEAD_LETTER_ARGUMENTS)
         for lane in Lane:
-            queue = await self._channel.declare_queue(queue_name(lane), durable=True, arguments={**_LANE_ARGUMENTS})
+            queue = await self._channel.declare_queue(queue_name(lane), durable=True, arguments=_LANE_ARGUMENTS)
             self._queues.append(queue)
 
     def _break(self, *_cause: object) -> None:

@@ -1,0 +1,44 @@
+"""For tests of services that a cloud may lack, or keep to its admins."""
+
+import pytest
+
+from stoker.resources.outcomes import Gone
+
+
+async def require(cloud, service, *, admin=False):
+    if not await cloud.has(service):
+        pytest.skip(f"the cloud has no {service} service")
+    if admin and "admin" not in (await cloud.account()).roles:
+        pytest.skip("needs an admin")
+
+
+def writer(service):
+    """Gives `template(outputs={name: attribute path}, name=(type, properties), ...)` for the types of one service."""
+
+    def template(outputs=None, **resources):
+        return {
+            "heat_template_version": "2021-04-16",
+            "resources": {
+                name: {"type": kind if "::" in kind else f"OS::{service}::{kind}", "properties": properties}
+                for name, (kind, properties) in resources.items()
+            },
+            "outputs": {name: {"value": {"get_attr": path}} for name, path in (outputs or {}).items()},
+        }
+
+    return template
+
+
+def ref(name):
+    return {"get_resource": name}
+
+
+async def exists(cloud, service, path):
+    try:
+        await cloud.get(service, path)
+    except Gone:
+        return False
+    return True
+
+
+async def physical_ids(stack):
+    return {resource["resource_name"]: resource["physical_resource_id"] for resource in await stack.resources()}
