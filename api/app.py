@@ -1,4 +1,4 @@
-"""The application: its routes in the order in which they are tried, and the ways in which callers are known."""
+"""The application: its routes in the order in which they are tried, and how callers are known."""
 
 from importlib.metadata import version
 
@@ -47,7 +47,7 @@ def create_app(engine: Engine) -> FastAPI:
         raise Unavailable(f"Cannot use STOKER_ENVIRONMENT_DIR: {error}") from error
     app = FastAPI(title="Stoker", version=version("stoker"), docs_url=None, redoc_url=None, redirect_slashes=False)
     app.state.engine = engine
-    app.state.authenticators = _authenticators(engine)
+    app.state.authenticate = _authenticator(engine)
     app.router.routes.extend(route for router in ROUTERS for route in router.routes)
     app.add_exception_handler(404, _no_such_path)
     app.add_exception_handler(405, _other_method)
@@ -55,12 +55,7 @@ def create_app(engine: Engine) -> FastAPI:
     return app
 
 
-def _authenticators(engine: Engine) -> list[Authenticator]:
-    """Each is asked in turn."""
-    return [_users(engine)]
-
-
-def _users(engine: Engine) -> Authenticator:
+def _authenticator(engine: Engine) -> Authenticator:
     settings = engine.settings
     if settings.auth == "keystone":
         from stoker.api.keystone import Keystone  # oslo.policy is slow to import, and token mode has no use for it

@@ -1,7 +1,7 @@
 """Who is calling, and what they may do. Each way of proving it gives its own kind of `Principal`."""
 
 import hmac
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -41,19 +41,14 @@ class TokenHolder(Principal):
         return True
 
 
-Authenticator: TypeAlias = Callable[[str, str], Awaitable[Principal | None]]
-"""Takes the token and the path's project. It gives None for a token that is not its own."""
+Authenticator: TypeAlias = Callable[[str, str], Awaitable[Principal]]
+"""Takes the token and the path's project. Raises Unauthorised."""
 
 
 def shared_token(secret: str) -> Authenticator:
-    async def check(token: str, project: str) -> Principal | None:
-        return TokenHolder(project) if hmac.compare_digest(token.encode(), secret.encode()) else None
+    async def check(token: str, project: str) -> Principal:
+        if not hmac.compare_digest(token.encode(), secret.encode()):
+            raise Unauthorised
+        return TokenHolder(project)
 
     return check
-
-
-async def authenticate(authenticators: Sequence[Authenticator], token: str, project: str) -> Principal:
-    for authenticator in authenticators:
-        if principal := await authenticator(token, project):
-            return principal
-    raise Unauthorised

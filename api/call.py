@@ -9,6 +9,7 @@ from typing import TypeVar
 import structlog
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
+from starlette.datastructures import QueryParams
 from starlette.requests import Request
 
 from stoker.api.addresses import root_url
@@ -79,12 +80,14 @@ class Call:
         credential = await self.principal.delegate() if fit else None
         try:
             yield credential
-        except Refusal:
+        except Refusal:  # after any other error the operation may have been stored all the same
             await self.principal.withdraw(credential)
             raise
 
     def query(self, model: type[Q]) -> Q:
-        given, repeatable = self.request.query_params, model.repeatable()
+        """A key with an empty value counts as absent."""
+        given = QueryParams([pair for pair in self.request.query_params.multi_items() if pair[1]])
+        repeatable = model.repeatable()
         return _checked(model, {key: given.getlist(key) if key in repeatable else given[key] for key in given})
 
     async def json(self) -> Json:

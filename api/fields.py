@@ -30,7 +30,7 @@ class Query(BaseModel):
 
 class Page(Query):
     limit: Count | None = None
-    marker: str | None = Field(None, description="The id of the last item of the page before.")
+    marker: str | None = Field(default=None, description="The id of the last item of the page before.")
     sort_keys: list[str] = Field(default_factory=list)
     sort_dir: Literal["asc", "desc"] = "desc"
 
@@ -38,11 +38,11 @@ class Page(Query):
 class StackQuery(Page):
     id: list[str] | None = None
     name: list[str] | None = None
-    status: list[str] | None = Field(None, description="Such as FAILED, or CREATE_FAILED.")
+    status: list[str] | None = Field(default=None, description="Such as FAILED, or CREATE_FAILED.")
     action: list[str] | None = None
     tenant: list[str] | None = None
     username: list[str] | None = None
-    owner_id: list[str] | None = Field(None, description="The id of the parent stack.")
+    owner_id: list[str] | None = Field(default=None, description="The id of the parent stack.")
     tags: Annotated[list[str] | None, Commas] = None
     tags_any: Annotated[list[str] | None, Commas] = None
     not_tags: Annotated[list[str] | None, Commas] = None
@@ -85,7 +85,9 @@ class EventQuery(Page):
 
 class ValidateQuery(Query):
     show_nested: bool = False
-    ignore_errors: Annotated[list[str] | None, Commas] = Field(None, description="99001 lets absent services pass.")
+    ignore_errors: Annotated[list[str] | None, Commas] = Field(
+        default=None, description="99001 lets absent services pass."
+    )
 
 
 class FunctionsQuery(Query):
@@ -93,7 +95,7 @@ class FunctionsQuery(Query):
 
 
 class TypesQuery(Query):
-    name: str | None = Field(None, max_length=255, description="The start of a name. `.*` stands for any text.")
+    name: str | None = Field(default=None, max_length=255, description="The start of a name. `.*` stands for any text.")
     version: str | None = None
     support_status: Literal["UNKNOWN", "SUPPORTED", "DEPRECATED", "UNSUPPORTED", "HIDDEN"] | None = None
     with_description: bool = False
@@ -106,13 +108,17 @@ class TypeTemplateQuery(Query):
 class Documents(BaseModel):
     """A template and all that goes with it."""
 
-    template: Any = Field(None, description="An object, or JSON or YAML text.")
+    template: Any = Field(default=None, description="An object, or JSON or YAML text.")
     template_url: str | None = None
     parameters: JsonMap = Field(default_factory=dict)
-    environment: Any = Field(None, description="An object, or YAML text. Ignored if there are environment_files.")
+    environment: Any = Field(
+        default=None, description="An object, or YAML text. Ignored if there are environment_files."
+    )
     environment_files: list[str] = Field(default_factory=list, description="Names among `files`, merged in order.")
     files: JsonMap = Field(default_factory=dict)
-    files_container: str | None = Field(None, description="A container in the object store that holds the files.")
+    files_container: str | None = Field(
+        default=None, description="A container in the object store that holds the files."
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -124,8 +130,10 @@ class Documents(BaseModel):
 class Operation(Documents):
     timeout_mins: Count | None = None
     disable_rollback: bool | None = None
-    tags: Annotated[list[Tag] | None, Commas] = Field(None, description="Separated by commas.")
-    converge: bool | None = Field(None, description="In an update: compare with the cloud, not with the record.")
+    tags: Annotated[list[Tag] | None, Commas] = Field(default=None, description="Separated by commas.")
+    converge: bool | None = Field(
+        default=None, description="In an update: compare with the cloud, not with the record."
+    )
 
 
 class Creation(Operation):

@@ -38,7 +38,7 @@ class User(Principal):
 
 
 class Keystone:
-    """An authenticator. It takes every token for its own, so it is asked last."""
+    """The authenticator of Keystone mode. Requests that arrive together with one token share its validation."""
 
     def __init__(self, clouds: Clouds) -> None:
         self._clouds = clouds

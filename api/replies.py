@@ -5,6 +5,7 @@ from http import HTTPStatus
 
 import structlog
 from pydantic_core import to_json
+from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
 from stoker.engine.store.database import OUTAGES
@@ -61,6 +62,8 @@ def reply_to_error(error: Exception) -> Response:
         return error_reply(400, error.kind, str(error), problems=_problems(error))
     if isinstance(error, Refusal):
         return error_reply(status_of(error), error.kind, str(error))
+    if isinstance(error, ClientDisconnect):
+        return error_reply(400, BadRequest.kind, "The request ended before its body did.")
     if isinstance(error, Transient):
         return _try_later(str(error))
     if isinstance(error, Failed):

@@ -7,7 +7,6 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 from starlette.convertors import StringConvertor, register_url_convertor
 
-from stoker.api.auth import authenticate
 from stoker.api.call import Call
 from stoker.api.openapi import describe
 from stoker.schemas.errors import Forbidden
@@ -62,7 +61,7 @@ class Router(APIRouter):
 
 async def _admit(request: Request, rule: str) -> Call:
     project, token = request.path_params["project"], request.headers.get("x-auth-token", "")
-    principal = await authenticate(request.app.state.authenticators, token, project)
+    principal = await request.app.state.authenticate(token, project)
     if principal.project != project and not principal.admin:
         raise Forbidden("The token is not for the project in the path.", "HTTPForbidden")
     call = Call(request, principal)

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from starlette.requests import Request
 
 from stoker.api.addresses import root_url
-from stoker.api.auth import Principal, authenticate
+from stoker.api.auth import Authenticator, Principal
 from stoker.api.cfn.wire import CfnError
 from stoker.engine.context import Engine
 from stoker.engine.host import public_url
@@ -64,10 +64,11 @@ class Signed:
         return {(root.netloc, root.path + self.request.url.path) for root in map(urlsplit, roots)}
 
     async def user(self) -> Principal:
-        settings, authenticators = self.engine.settings, self.request.app.state.authenticators
+        settings = self.engine.settings
+        authenticate: Authenticator = self.request.app.state.authenticate
         if settings.auth == "token" and settings.token:
             self.check(settings.token.get_secret_value(), await self.places())
-            return await authenticate(authenticators, settings.token.get_secret_value(), self.access_key)
+            return await authenticate(settings.token.get_secret_value(), self.access_key)
         root = urlsplit(root_url(self.request, settings))
         credentials = {
             "access": self.access_key,
@@ -86,7 +87,7 @@ class Signed:
             raise
         except Failed as error:
             raise mismatch() from error
-        return await authenticate(authenticators, reply.headers["X-Subject-Token"], "")
+        return await authenticate(reply.headers["X-Subject-Token"], "")
 
     def _from_header(self, name: str) -> str:
         """Version 4 keeps these in the Authorization header."""

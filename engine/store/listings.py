@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeAlias
 
 import asyncpg
@@ -169,18 +170,24 @@ async def required_by(database: Database, incarnation: Incarnation) -> list[str]
 
 async def events(database: Database, stack: Stack, depth: int, filters: Filters, paging: Paging) -> list[Row]:
     """Sorting by time is sorting by commit order, in which a client that pages forwards misses nothing."""
-    where, source = _Where(stack.id, stack.name), SQL["own_events"]
+    where, sources = _Where(stack.id, stack.name), [SQL["own_events"]]
     if depth:
         where.values += [stack.root_id, len(stack.ancestors) + depth]
-        source += "\nUNION ALL\n" + SQL["nested_events"]
+        sources.append(SQL["nested_events"])
     where.filter(_EVENT_FILTERS, filters)
     by_type = list(paging.keys[:1]) == ["resource_type"]
     if paging.after is not None:
         after = SQL["after_event_by_type"] if by_type else "id {beyond} {marker}"
-        where.add(after.format(beyond=paging.beyond, source=source, marker="{}"), paging.after)
+        where.add(after.format(beyond=paging.beyond, source=_union(sources), marker="{}"), paging.after)
     order = paging.order(["type", "id"] if by_type else ["id"])
-    statement = SQL["events"].format(source=source, conditions=where, order=order, limit=where.parameter(paging.limit))
-    return await database.pool.fetch(statement, *where.values)
+    page = partial(SQL["events"].format, order=order, limit=where.parameter(paging.limit))
+    # Each source is cut to a page by its own index. Postgres would otherwise sort the whole tree's events.
+    pages = [page(source=source, conditions=where) for source in sources]
+    return await database.pool.fetch(page(source=_union(pages), conditions="true"), *where.values)
+
+
+def _union(statements: Sequence[str]) -> str:
+    return " UNION ALL ".join(f"({statement})" for statement in statements)
 
 
 async def event(database: Database, stack: Stack, name: str, event_id: int) -> Row | None:

@@ -57,7 +57,7 @@ SELECT *, $2::text AS stack_name FROM events WHERE stack_id = $1;
 
 -- name: nested_events
 -- In the same statement as the stack's own, so that a page never passes over a child that has just appeared.
-SELECT e.*, s.name FROM events e JOIN stacks s ON s.id = e.stack_id
+SELECT e.*, s.name AS stack_name FROM events e JOIN stacks s ON s.id = e.stack_id
 WHERE e.root_id = $3 AND e.root_id <> e.stack_id AND $1 = ANY(s.ancestors) AND cardinality(s.ancestors) <= $4;
 
 -- name: events

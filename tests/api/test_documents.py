@@ -5,6 +5,7 @@ import json
 import pytest
 from aiohttp import web
 
+from stoker.schemas.errors import Unavailable
 from tests.api.documents import error_of, link, names, template, value
 
 SECRET = "the-marker-of-a-secret"
@@ -125,3 +126,24 @@ async def test_a_local_file_is_never_read(stoker, tmp_path):
     url = (tmp_path / "own.yaml").as_uri()
     assert "scheme" in await stoker.refusal(None, template_url=url)
     assert "not among" in await stoker.refusal(template({"a": {"type": url}}))
+
+
+async def test_files_may_come_from_a_container(stoker, cloud, sandbox):
+    container = f"files-{stoker.project}"
+    await cloud.put("object-store", f"/{container}")
+    for name, text in ("parts/leaf.yaml", json.dumps(template({"a": value(1)}))), ("note", '{"b":1}'):
+        await cloud.put("object-store", f"/{container}/{name}", text.encode())
+    top = template({"leaf": {"type": "parts/leaf.yaml"}}, outputs={"note": {"value": {"get_file": "note"}}})
+    assert await (await stoker.create(top, files_container=container)).outputs() == {"note": '{"b":1}'}
+    absent = await stoker.request("POST", "/validate", json={"template": top, "files_container": "absent"})
+    assert error_of(absent) == (404, "NotFound")
+
+
+async def test_the_sites_environments_apply_and_a_faulty_one_stops_the_start(start_stoker, tmp_path):
+    for name, text in ("good", "resource_registry: {Site::Thing: OS::Heat::None}"), ("bad", "colour: red"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "site.yaml").write_text(text)
+    stoker = await start_stoker(workers=0, environment_dir=tmp_path / "good")
+    await stoker.ok("POST", "/validate", json={"template": template({"a": {"type": "Site::Thing"}})})
+    with pytest.raises(Unavailable, match=r"STOKER_ENVIRONMENT_DIR: site\.yaml"):
+        await start_stoker(workers=0, environment_dir=tmp_path / "bad")
