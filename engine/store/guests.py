@@ -31,9 +31,10 @@ async def issue(database: Database, resource_id: int) -> tuple[str, str]:
 
 async def holder(database: Database, guest_id: str) -> Holder | None:
     row = await database.pool.fetchrow(SQL["holder"], clean(guest_id))
-    if not row or not (stack := await database.pool.fetchrow(SQL["live_stack"], row["stack_id"])):
+    if not row:
         return None
-    return Holder(guest_id, database.vault.open(row["body"]), stack_of(stack), incarnation_of(database.vault, row))
+    vault = database.vault
+    return Holder(guest_id, vault.open(row["body"]), stack_of(row["stack"]), incarnation_of(vault, row["resource"]))
 
 
 async def forget(database: Database, resource_id: int) -> None:

@@ -8,10 +8,11 @@ ON CONFLICT (resource_id) DO UPDATE SET body = old.body
 RETURNING id, body;
 
 -- name: holder
-SELECT resources.*, guests.body FROM guests JOIN resources ON resources.id = guests.resource_id WHERE guests.id = $1;
-
--- name: live_stack
-SELECT * FROM stacks WHERE id = $1 AND deleted_at IS NULL;
+SELECT guests.body, resources AS resource, stacks AS stack
+FROM guests
+JOIN resources ON resources.id = guests.resource_id
+JOIN stacks ON stacks.id = resources.stack_id AND stacks.deleted_at IS NULL
+WHERE guests.id = $1;
 
 -- name: forget
 WITH revoked AS (DELETE FROM guests WHERE resource_id = $1)

@@ -85,9 +85,10 @@ class SoftwareStore:
         return self._in_order(await self._pool.fetch(SQL["offered"], self._project, clean(server_id)))
 
     async def target(self, server_id: str) -> Target | None:
-        if not (row := await self._pool.fetchrow(SQL["server"], self._project, clean(server_id))):
+        row = await self._pool.fetchrow(SQL["server"], self._project, clean(server_id))
+        if not row or not (body := await self._pool.fetchval(SQL["metadata"], row["id"])):
             return None
-        document = self._vault.open(row["body"])
+        document = self._vault.open(body)
         in_cloud = not incarnation_of(self._vault, row).state.data.get("deployed")
         return Target(in_cloud, document.get("os-collect-config", {}))
 

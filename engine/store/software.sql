@@ -51,12 +51,15 @@ ORDER BY deployment.created_at, deployment.id;
 
 -- name: server
 -- Only the project's own servers, so that nobody can deploy to a stranger's.
-SELECT resources.*, metadata.body
+SELECT resources.*
 FROM resources
 JOIN metadata ON metadata.resource_id = resources.id
 JOIN stacks ON stacks.id = resources.stack_id
 WHERE resources.physical_id = $2 AND stacks.project = $1
 LIMIT 1;
+
+-- name: metadata
+SELECT body FROM metadata WHERE resource_id = $1;
 
 -- name: hold
 SELECT body FROM metadata WHERE resource_id = $1 FOR UPDATE;

@@ -70,6 +70,7 @@ class SoftwareDeployment(ResourceType):
         return row_id(resource)
 
     async def configure(self, resource: Existing) -> None:
+        resource.progress["creating"] = True
         await self._run(resource, Action.CREATE)
 
     async def update(self, resource: Existing) -> None:
@@ -94,9 +95,7 @@ class SoftwareDeployment(ResourceType):
             await _await_answer(resource)
         if resource.action == Action.DELETE or not await resource.host.software.deployment(resource.id):
             raise Gone(f"The software deployment {resource.id} no longer exists.")
-        if resource.action == Action.CREATE:
-            resource.data["created"] = True
-        elif "created" not in resource.data:
+        if resource.action == Action.CREATE and "creating" not in resource.progress:  # a later look at a failed one
             raise Failed("The deployment's create did not succeed.")
         return {}
 
