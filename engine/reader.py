@@ -13,7 +13,7 @@ from stoker.resources.contract import Existing, ResourceType
 from stoker.resources.outcomes import Failed, Gone
 from stoker.schemas.errors import Invalid, Problem
 from stoker.schemas.records import Incarnation, Stack
-from stoker.schemas.status import Action
+from stoker.schemas.status import Action, Status
 from stoker.schemas.values import UNKNOWN, Evaluated, Json, JsonMap, Path, select
 
 T = TypeVar("T")
@@ -106,15 +106,24 @@ class Reader:
         child = await self.stack(row.child_id) if row.child_id else None
         return NestedView(self, child) if child and not child.deleted_at else None
 
+    async def everything(self, stack_id: str) -> dict[str, list[Incarnation]]:
+        """All incarnations in a stack, by name."""
+        named: dict[str, list[Incarnation]] = {}
+        for row in await self._engine.reads.in_stack.one(stack_id) or ():
+            named.setdefault(row.name, []).append(row)
+        self._rows.update(((stack_id, name), rows) for name, rows in named.items() if (stack_id, name) not in self._rows)
+        return named
+
     async def members(self, stack: Stack) -> list[Member]:
+        named = await self.everything(stack.id)
+        return await self._members(stack, {row.name: row for rows in named.values() for row in rows if row.current})
+
+    async def _members(self, stack: Stack, rows: dict[str, Incarnation]) -> list[Member]:
         template = (await self.blueprint(stack)).goal.template.data
-        rows = {row.name: row for row in await self._engine.reads.members.one(stack.id) or ()}
-        for name, row in rows.items():
-            self._rows.setdefault((stack.id, name), [row])
         return [
-            Member(name, definition, row.physical_id, _reference(row), row.status == "FAILED", row.created_at)
+            Member(name, definition, row.physical_id, _reference(row), row.status is Status.FAILED, row.created_at)
             for name, definition in (template.get("resources") or template.get("Resources") or {}).items()
-            if (row := rows.get(name))  # type: ignore[assignment]
+            if (row := rows.get(name))
         ]
 
     async def _attribute_names(self, row: Incarnation) -> Sequence[str]:
@@ -137,7 +146,7 @@ class Reader:
             value = await handler.attribute(resource, str(path[0]))
         except Gone:
             return NOTHING
-        return Evaluated(select(value, path[1:]), _is_hidden(handler, row, str(path[0])))
+        return Evaluated(handler.pick(value, path), _is_hidden(handler, row, str(path[0])))
 
 
 class NestedView:

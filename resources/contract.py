@@ -19,7 +19,7 @@ from stoker.schemas.errors import Refusal
 from stoker.schemas.goal import Identity
 from stoker.schemas.properties import Attribute, Schema, Support
 from stoker.schemas.status import Action
-from stoker.schemas.values import Json, JsonMap
+from stoker.schemas.values import UNKNOWN, Json, JsonMap, Path, select
 
 
 @dataclass(slots=True)
@@ -98,6 +98,10 @@ class ResourceType:
         """Whether it can only finish if a guest reaches Stoker's own address."""
         return False
 
+    def foresee(self, properties: JsonMap, attribute: str) -> Json:
+        """For previews: what an attribute will be once these properties are applied."""
+        return UNKNOWN
+
     def reference(self, resource: Existing) -> Json:
         """What `get_resource` gives."""
         return resource.id
@@ -163,6 +167,10 @@ class ResourceType:
     async def attribute(self, resource: Existing, name: str) -> Json:
         """An attribute that is live or was not stored. Every type has "show": the object as its service gives it."""
         return None
+
+    def pick(self, value: Json, path: Path) -> Json:
+        """The part of what `attribute` gave that `path`, which starts with the attribute's name, asks for."""
+        return select(value, path[1:])
 
     async def live_properties(self, resource: Existing) -> JsonMap:
         """The properties as the cloud has them now, for those where it can tell."""

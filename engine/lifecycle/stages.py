@@ -59,7 +59,7 @@ def look_for_twins(step: Step, row: Incarnation) -> None:
     state = row.state
     state.doubted = False
     if not handler_of(row).unique:
-        search = {"kind": state.kind, "token": state.token, "applied": state.properties, "data": state.data}
+        search = state.keepsake()
         step.spawn(TaskKind.TWIN, row, {"state": search, "keep": row.physical_id}, step.engine.settings.twin_seconds)
 
 
@@ -67,6 +67,8 @@ async def make_room(step: Step, row: Incarnation) -> None:
     """Have outgoing incarnations give up what this one claims."""
     if not row.claims or not row.state.pending:
         return
+    if step.report.chosen:  # its predecessor counts as outgoing only once that is stored
+        await step.checkpoint()
     holders = [each for each in await step.engine.reads.outgoing(step.task.root_id, row.claims) if each[0].id != row.id]
     asked_before = row.state.pending.notes.setdefault("asked", [])
     for holder, being_asked in holders:
@@ -110,18 +112,6 @@ async def resume(step: Step, row: Incarnation) -> None:
 async def see_resumed(step: Step, row: Incarnation) -> None:
     await handler_of(row).observe(step.existing(row, Action.RESUME))
     row.state.suspended = False
-
-
-async def snapshot(step: Step, row: Incarnation) -> None:
-    await handler_of(row).snapshot(step.existing(row, Action.SNAPSHOT))
-
-
-async def save_contents(step: Step, row: Incarnation) -> None:
-    """What the deletion policy Snapshot asks for. An object that has vanished has no contents."""
-    with suppress(Gone):
-        if row.physical_id and row.state.configured:
-            await snapshot(step, row)
-            await handler_of(row).observe(step.existing(row, Action.SNAPSHOT))
 
 
 async def delete(step: Step, row: Incarnation) -> None:
