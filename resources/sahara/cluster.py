@@ -1,13 +1,16 @@
 """A Sahara cluster."""
 
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 
 from stoker.resources.cloud import Refused
 from stoker.resources.contract import Draft
+from stoker.resources.neutron import order
 from stoker.resources.outcomes import Transient
 from stoker.resources.rest import States
 from stoker.resources.sahara.base import GENERATED, HOST_NAME, SHARES, Named
 from stoker.schemas.properties import Attribute, Property
+from stoker.schemas.values import JsonMap
 
 _STAGES = ("Spawning", "Waiting", "Preparing")
 _BUILDING = ("Undefined", "Validating", "InfraUpdating", *_STAGES, "Configuring", "Starting")
@@ -54,6 +57,9 @@ class Cluster(Named):
         "status": Attribute("string", "The cluster's status."),
         "info": Attribute("map", "What the plug-in tells of it, such as the addresses of its services."),
     }
+
+    def follows(self, properties: JsonMap) -> Iterable[Hashable]:
+        return [*super().follows(properties), order.subnets_of(properties.get("neutron_management_network"))]
 
     async def create(self, resource: Draft) -> str:
         """Sahara stores a cluster before it checks layout and quota, and keeps one that it then refuses."""

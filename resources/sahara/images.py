@@ -24,7 +24,7 @@ class ImageRegistry(SaharaType):
     }
 
     def provides(self, properties: JsonMap) -> Iterable[Hashable]:
-        return [registered(properties["image"])]
+        return [registered(properties.get("image"))]
 
     async def create(self, resource: Draft) -> str:
         image: str = resource.properties["image"]

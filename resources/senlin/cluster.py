@@ -8,7 +8,7 @@ from stoker.resources.senlin import actions
 from stoker.resources.senlin.base import NAME, Acted
 from stoker.resources.senlin.bindings import attached, binding_list, set_bindings
 from stoker.schemas.properties import Attribute, Property
-from stoker.schemas.values import Json, JsonMap, is_known
+from stoker.schemas.values import Json, JsonMap, Path, is_known, select
 
 SIZES = ("desired_capacity", "min_size", "max_size")
 NO_LIMIT = -1
@@ -89,6 +89,11 @@ class Cluster(Acted):
         except Gone:
             return None
         return await super().attribute(resource, name)
+
+    def pick(self, value: Json, path: Path) -> Json:
+        if path[0] == "collect" and value:
+            return [select(node, path[1:]) for node in value]
+        return super().pick(value, path)
 
     async def live_properties(self, resource: Existing) -> JsonMap:
         policies = await attached(resource, resource.id)

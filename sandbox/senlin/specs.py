@@ -21,7 +21,7 @@ POLICY_VERSIONS = {
 
 class SenlinCollection(Collection):
     envelope: ClassVar[str]
-    methods = ("GET", "POST", "PATCH", "DELETE")
+    methods: ClassVar[Sequence[str]] = ("GET", "POST", "PATCH", "DELETE")
     owner = "project"
 
     def not_found(self, object_id: str) -> Refuse:
