@@ -26,6 +26,10 @@ class NotYet(Exception):
 class Failed(Exception):
     """For good: the request was refused, or the object is in an error state. The message is shown to the user."""
 
+    def __init__(self, *args: object, label: str = "") -> None:
+        super().__init__(*args)
+        self.label = label  # leads the status reason, where Heat's clients expect the name of an error
+
 
 class Gone(Failed):
     """The object does not exist: a 404 by id, or a deleted state."""

@@ -49,12 +49,11 @@ def _body(properties: JsonMap, handed_down: JsonMap) -> JsonMap:
 
 
 def _complaint(error: Refused) -> str:
-    """Clients compare the whole text with Heat's, so of each problem it takes the cause and leaves the advice."""
-    causes = []
-    for problem in select(error.body, ("error", "problems")) or ():
-        cause, place = problem["cause"].partition(" Did you mean")[0].rstrip("."), ".".join(map(str, problem["path"]))
-        causes.append(cause if place in cause else f"{place}: {cause}")
-    return "; ".join(causes) or select(error.body, ("error", "message")) or str(error)
+    """Clients compare the whole text with Heat's, which gives only the first problem and no advice."""
+    if not (problem := select(error.body, ("error", "problems", 0))):
+        return str(select(error.body, ("error", "message")) or error)
+    cause, place = problem["cause"].partition(" Did you mean")[0].rstrip("."), ".".join(map(str, problem["path"]))
+    return str(cause) if place in cause else f"{place}: {cause}"
 
 
 class RemoteStack(ResourceType):

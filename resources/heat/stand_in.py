@@ -70,6 +70,9 @@ class StandIn(ResourceType):
         if "update_replace" in changed and new["update_replace"]:
             yield "update_replace"
 
+    def foresee(self, properties: JsonMap, attribute: str) -> Json:
+        return properties["value"] if attribute == "output" else None
+
     async def update(self, resource: Existing) -> None:
         resource.progress["new_value"] = "value" in resource.changed
 
@@ -84,7 +87,7 @@ class StandIn(ResourceType):
         if resource.action == Action.DELETE:
             raise Gone
         if resource.properties["fail"]:
-            raise Failed(f"Test resource failed {resource.name}")
+            raise Failed(f"Test Resource failed {resource.name}", label="ValueError")
         return {"output": resource.properties["value"]}
 
     async def attribute(self, resource: Existing, name: str) -> Json:

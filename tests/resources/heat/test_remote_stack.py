@@ -62,7 +62,7 @@ async def test_a_remote_stack_follows_its_owner_through_every_action(regions):
     assert (regions.creates, await stack.outputs()) == (1, {"outputs": {"said": "x"}})
 
     await stack.update(remote(), files=files(value="y", fail=True), expect="UPDATE_FAILED")
-    assert "Test resource failed" in await stack.reason()
+    assert "Test Resource failed" in await stack.reason()
     await stack.update(remote(value="z"), files=files())
     assert (await stack.physical_id("remote"), await stack.outputs()) == (there.id, {"outputs": {"said": "z"}})
 

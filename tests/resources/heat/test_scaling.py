@@ -107,7 +107,7 @@ async def test_a_failed_scaling_releases_the_group(stoker):
     stack = await stoker.create(template(heat("TestResource", fail=True), min_size=0, policy_cooldown=3600))
     await stack.signal("up")
     await scaled(stack)
-    assert "Test resource failed" in (await stack.resource("group"))["resource_status_reason"]
+    assert "Test Resource failed" in (await stack.resource("group"))["resource_status_reason"]
     await stack.update(template(min_size=0))
     await stack.signal("up")
     assert len(await scaled(stack)) == 2

@@ -55,7 +55,7 @@ async def test_the_old_sequence_property_names_the_only_class(stoker):
 
 async def test_a_test_resource_fails_on_request_and_can_still_be_deleted(stoker):
     stack = await stoker.create(hot(t=heat("TestResource", fail=True)), expect="CREATE_FAILED")
-    assert "Test resource failed t" in await stack.reason()
+    assert "Test Resource failed t" in await stack.reason()
     await stack.delete()
 
 
