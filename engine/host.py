@@ -15,6 +15,7 @@ from stoker.resources.host import Standing
 from stoker.resources.outcomes import Failed
 from stoker.schemas.goal import Identity
 from stoker.schemas.records import Incarnation, Stack
+from stoker.schemas.status import Action
 from stoker.schemas.values import JsonMap
 
 if TYPE_CHECKING:
@@ -54,6 +55,11 @@ class EngineHost:
     @property
     def data(self) -> JsonMap:
         return self.incarnation.state.data
+
+    @property
+    def doomed(self) -> bool:
+        state = self.incarnation.state
+        return self.stack.action is Action.DELETE and not state.external and state.deletion_policy != "Retain"
 
     def cloud_as(self, credential: JsonMap | None) -> Cloud:
         return self.engine.clouds.open(credential)

@@ -7,7 +7,7 @@ from stoker.engine.desired import Desired
 from stoker.engine.handles import Handles
 from stoker.resources.cloud import Cloud
 from stoker.resources.lookups import resolve_names
-from stoker.resources.outcomes import Cause, Failed, NotYet, Transient
+from stoker.resources.outcomes import Cause, Failed, Gone, NotYet, Transient
 from stoker.schemas.records import Incarnation
 from stoker.schemas.status import Action
 from stoker.schemas.values import JsonMap, is_known
@@ -47,8 +47,9 @@ async def _observe(handles: Handles, desired: Desired, row: Incarnation, drift: 
         return await desired.handler.live_properties(resource) if drift else {}
     except Transient:
         raise
-    except Failed:
-        return None
+    except Failed as error:
+        # Data outlives an error state, such as that of a volume which could not grow. The update then fails instead.
+        return {} if desired.handler.holds_data and state.configured and not isinstance(error, Gone) else None
     except NotYet as error:
         if not state.configured or row.action is Action.DELETE:
             return None  # it never became ready, or it is on its way out

@@ -82,6 +82,10 @@ class Host(Protocol):
         """The type's own data, as last read. It is for a peer to look at, and not to change."""
 
     @property
+    def doomed(self) -> bool:
+        """Whether its object goes in the delete of its stack that is now under way."""
+
+    @property
     def software(self) -> Software: ...
 
     def cloud_as(self, credential: JsonMap | None) -> Cloud:

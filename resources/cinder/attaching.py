@@ -1,6 +1,6 @@
 """Attaching and detaching, which are asked of Nova and seen in Cinder. Both are safe to repeat."""
 
-from stoker.resources.cloud import Cloud
+from stoker.resources.cloud import Cloud, Refused
 from stoker.resources.contract import Draft
 from stoker.resources.outcomes import Conflict, Failed, Gone, NotYet
 from stoker.schemas.values import JsonMap
@@ -87,6 +87,9 @@ async def detach(resource: Draft, server_id: str, volume_id: str) -> None:
             await cloud.delete("compute", nova_path(server_id, volume_id), version="2.20")
         except Gone:
             return
+        except Refused:  # as it is while an earlier request for the same is being carried out
+            if (await show_volume(cloud, volume_id))["status"] == "in-use":
+                raise
         resource.progress[asked] = True
     elif volume["status"].startswith("error"):
         raise Failed(f"The volume {volume_id} cannot be detached, since it is in status {volume['status']}.")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from stoker.resources.cinder import attaching
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.neutron.links import Link
-from stoker.resources.outcomes import Gone
+from stoker.resources.outcomes import Conflict, Gone
 from stoker.schemas.properties import Property
 from stoker.schemas.status import Action
 from stoker.schemas.values import Json, JsonMap
@@ -54,6 +54,16 @@ class VolumeAttachment(Link):
             resource.data[PLACE] = resource.properties
             await resource.checkpoint()
         await attaching.attach(resource, *_ends(resource), device=resource.properties.get("mountpoint"))
+
+    async def delete(self, resource: Existing) -> None:
+        try:
+            await super().delete(resource)
+        except Conflict as error:
+            # Nova detaches nothing from a server that is suspended or in ERROR, but deleting the server does.
+            server = await resource.host.peer(_ends(resource)[0])
+            if server and server.doomed:
+                raise Gone from error
+            raise
 
     async def attribute(self, resource: Existing, name: str) -> Json:
         try:

@@ -62,8 +62,9 @@ async def rewire(resource: Existing, server: JsonMap, entries: list[JsonMap]) ->
 
 
 async def point_floating_ips(resource: Existing) -> None:
+    wanted = networks.entries_of(resource.properties)  # an update may follow a create that failed here
     for link in _links(resource):
-        if floating_ip := link["entry"].get("floating_ip"):
+        if (floating_ip := link["entry"].get("floating_ip")) and link["entry"] in wanted:
             try:
                 await _point(resource, floating_ip, link["port"])
             except Gone as error:  # which says nothing of the server

@@ -100,6 +100,7 @@ class Operations:
         server.update({name: arguments[name] for name in ("name", "description", "metadata") if name in arguments})
         server["_password"] = arguments.get("adminPass")
         server.pop("fault", None)
+        server["_actions"].insert(0, {"action": "rebuild", "message": None})
         self.servers.work(server, "rebuilding", status="SHUTOFF" if server["status"] == "SHUTOFF" else "ACTIVE")
         server.update(status="REBUILD", image=server["image"] and {"id": arguments["imageRef"]})
         return Answer(202, self.servers.reply(server, call))
