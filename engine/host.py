@@ -10,7 +10,7 @@ from stoker.engine.store import guests, metadata
 from stoker.engine.store.software import SoftwareStore
 from stoker.resources.cloud import Cloud
 from stoker.resources.cloud.fetch import fetch
-from stoker.resources.guests.credentials import Guest
+from stoker.resources.guests.credentials import Guest, is_loopback
 from stoker.resources.host import Standing
 from stoker.resources.outcomes import Failed
 from stoker.schemas.goal import Identity
@@ -34,6 +34,14 @@ async def public_url(engine: "Engine") -> str:
     if url := await guests.listener(engine.database):
         return url
     raise Failed("There is no address to hand to a guest: set STOKER_PUBLIC_URL.")
+
+
+async def why_cut_off(engine: "Engine", cloud: Cloud) -> str | None:
+    """Why a guest in this cloud could not reach the API, where that is plain to see."""
+    url = await public_url(engine)
+    if not is_loopback(url) or not await cloud.has("compute") or is_loopback(await cloud.endpoint("compute")):
+        return None
+    return f"This waits for a guest, which cannot reach {url}. Set STOKER_PUBLIC_URL to an address that it can."
 
 
 @dataclass(frozen=True, slots=True)

@@ -62,6 +62,7 @@ class Survey:
     services: dict[str, tuple[str, Place]] = field(default_factory=dict)  # with the first type that needs each
     names: dict[tuple[str, str], Place] = field(default_factory=dict)  # (kind, value) that the cloud must know
     examined: list[tuple[Desired, Level]] = field(default_factory=list)  # resources that the cloud has a say on
+    awaits_guest: Place | None = None  # the first resource that does
     size: int = 0
     _permitted: set[str] = field(default_factory=set)
 
@@ -230,6 +231,8 @@ class Survey:
             path = blueprint.template.path("resources", name, "properties")
             for kind, value, inner in cloud_names(desired.handler.properties, desired.properties):
                 self.names.setdefault((kind, value), Place(level, (*path, *inner), inner[0] in desired.hidden))
+        if not self.awaits_guest and desired.handler.waits_for_guest(desired.properties):
+            self.awaits_guest = Place(level, blueprint.template.path("resources", name))
         if type(desired.handler).examine is not ResourceType.examine:
             self.examined.append((desired, level))
         if isinstance(desired.handler, Composite):

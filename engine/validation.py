@@ -1,7 +1,7 @@
 """Refuses a goal before anything is created, with all that is wrong with it."""
 
 import asyncio
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -38,8 +38,12 @@ async def validate(
     template_only: bool = False,
     ignore_missing_services: bool = False,
     permit: Callable[[str], None] | None = None,
+    cut_off: Callable[[], Awaitable[str | None]] | None = None,
 ) -> Blueprint:
-    """Store the `goal` of the result: it also holds what the templates needed to know of the cloud."""
+    """Store the `goal` of the result: it also holds what the templates needed to know of the cloud.
+
+    `cut_off` says why guests cannot reach Stoker, if they cannot.
+    """
     survey = Survey(settings, template_only, permit)
     if not template_only and asks_for_zones(goal) and await cloud.has("compute"):
         goal = await _with_zones(goal, cloud)
@@ -64,6 +68,8 @@ async def validate(
         known = await asyncio.to_thread(_names_in, previous, settings) if previous else ()
         checks = (_look_up(cloud, *name, place) for name, place in survey.names.items() if name not in known)
         problems += filter(None, await asyncio.gather(*checks))
+    if survey.awaits_guest and cut_off and (cause := await cut_off()):
+        problems.append(survey.awaits_guest.problem(Fault(cause)))
     if survey.examined and not problems:
         problems += filter(None, await asyncio.gather(*(_examine(cloud, *each) for each in survey.examined)))
     if problems:

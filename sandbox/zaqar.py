@@ -58,7 +58,7 @@ class Zaqar(Service):
 
     def delete_messages(self, call: Call) -> Json:
         popped = self._live(call, hide=None)[: int(call.option("pop") or 0)]
-        for message_id in [message["id"] for message in popped] + (call.option("ids") or "").split(","):
+        for message_id in [message["id"] for message in popped] + call.query.get("ids", []):
             self.queues.get(_key(call), {}).pop(message_id, None)
         return {"messages": popped} if call.option("pop") else None
 

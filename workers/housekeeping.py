@@ -6,11 +6,13 @@ import uuid
 from contextlib import suppress
 
 from stoker.engine.context import Engine
-from stoker.engine.store import housekeeping
+from stoker.engine.sinks import forward
+from stoker.engine.store import guests, housekeeping, sinks
 from stoker.engine.store.database import OUTAGES
 from stoker.resources.cloud import trusts
 
 CREDENTIALS_AT_ONCE = 20
+LEFTOVER_SECONDS = 600
 
 
 class Housekeeper:
@@ -25,6 +27,13 @@ class Housekeeper:
     async def leave(self) -> None:
         with suppress(*OUTAGES):
             await asyncio.wait_for(housekeeping.leave(self._engine.database, self._id), 2)
+
+    async def forward_events(self) -> None:
+        await forward(self._engine)
+
+    async def drop_leftovers(self) -> None:
+        await guests.forget_orphans(self._engine.database)
+        await sinks.drop_finished(self._engine.database)
 
     async def retire_credentials(self, grace: float | None = None) -> None:
         """A step that began before its stack got a new credential still holds the old one, hence the `grace`.

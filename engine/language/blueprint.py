@@ -112,6 +112,8 @@ class Blueprint:
         if name in self.pseudo_parameters:
             return Evaluated(self.pseudo_parameters[name])
         hint = suggest(name, [*self.values, *self.pseudo_parameters])
+        if name in self.template.resources:
+            hint = " That is the name of a resource: use get_resource."
         raise Fault(f"The Parameter ({name}) was not provided.{hint}", kind="UserParameterMissing")
 
     def shown_parameters(self) -> dict[str, str]:

@@ -63,8 +63,7 @@ async def read(cloud_as: CloudAs, queue: JsonMap) -> dict[str, Json]:
 
 async def remove(cloud_as: CloudAs, queue: JsonMap, ids: list[str]) -> None:
     if ids:
-        query = {"ids": ",".join(ids)}
-        await _as_guest(cloud_as, queue).delete(SERVICE, f"{_path(queue)}/messages", query=query, headers=CLIENT)
+        await _as_guest(cloud_as, queue).delete(SERVICE, f"{_path(queue)}/messages", query={"ids": ids}, headers=CLIENT)
 
 
 async def close(resource: Draft) -> None:

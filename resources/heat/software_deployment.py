@@ -108,8 +108,8 @@ class SoftwareDeployment(ResourceType):
 
     async def discard(self, resource: Draft) -> None:
         await resource.host.software.remove_deployment(row_id(resource))
-        await _deliver(resource)
         await channel.close(resource)
+        await _deliver(resource)
 
     async def signal(self, resource: Existing, body: Json) -> str | None:
         if not isinstance(body, dict | None):

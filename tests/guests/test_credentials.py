@@ -3,6 +3,7 @@
 import pytest
 
 from stoker.sandbox.guest.wire import Unreachable
+from stoker.workers.housekeeping import Housekeeper
 from tests.support.groups import heat, hot
 from tests.support.guests import Guest, deployment
 
@@ -99,3 +100,19 @@ async def test_guests_are_handed_the_public_url(start_stoker):
     assert given["endpoint"].startswith("https://stoker.example/heat/guest/")
     behind_proxy = given["url"].replace("https://stoker.example/heat", stoker.url)
     await stoker.ok("PUT", behind_proxy, json=GOOD, token=False)
+
+
+async def test_waiting_for_a_guest_is_refused_when_only_stoker_is_on_loopback(start_stoker, sandbox, monkeypatch):
+    nova = next(service for service in sandbox.world.services if service.type == "compute")
+    monkeypatch.setattr(nova, "endpoint", lambda project: "https://compute.invalid/v2.1")  # listed, and never called
+    stoker = await start_stoker()
+    assert "STOKER_PUBLIC_URL" in await stoker.refusal(HANDLES)
+    await stoker.create(hot(handle=heat("WaitConditionHandle", signal_transport="NO_SIGNAL")))
+
+
+async def test_the_rows_of_a_retained_resource_are_swept_up_later(stoker):
+    stack = await stoker.create(hot(server=heat("DeployedServer") | {"deletion_policy": "Retain"}))
+    key = (await Guest.of(stack)).settings["cfn"]["access_key_id"]
+    await stack.delete()
+    await Housekeeper(stoker.engine).drop_leftovers()
+    assert not await stoker.engine.database.pool.fetch("SELECT FROM guests WHERE id = $1", key)
