@@ -175,8 +175,13 @@ class Cloud:
         return result
 
     @property
-    def interface(self) -> str:
-        return self._clouds.settings.interface
+    def settings(self) -> Settings:
+        return self._clouds.settings
+
+    def about_to_change(self) -> None:
+        """For a call that goes out by another way than this client."""
+        if self._guard:
+            self._guard()
 
     async def has(self, service: str, region: str | None = None) -> bool:
         return bool(self._clouds.settings.cloud and await self._find_endpoint(service, region))

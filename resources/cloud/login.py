@@ -1,6 +1,7 @@
 """Stoker's own account, from clouds.yaml. All of this blocks, so it runs in a thread."""
 
 import ssl
+from typing import Any
 
 from keystoneauth1 import exceptions
 from openstack.config import OpenStackConfig
@@ -25,8 +26,9 @@ class Login:
         """A new token, and what Keystone says about it."""
         session = self._entry.get_session()
         session.timeout = session.timeout or 30
+        plugin: Any = session.auth
         try:
-            access = session.auth.get_auth_ref(session)
+            access = plugin.get_auth_ref(session)
         except exceptions.ClientException as error:
             passing = isinstance(error, exceptions.ConnectionError | exceptions.DiscoveryFailure)
             passing |= getattr(error, "http_status", 0) in (429, 500, 502, 503, 504)

@@ -39,7 +39,7 @@ class Token:
 
 
 def credential_key(credential: JsonMap | None) -> Hashable:
-    return credential and (credential.get("trust_id"), credential.get("token"), credential.get("password"))
+    return (credential.get("trust_id"), credential.get("token"), credential.get("password")) if credential else None
 
 
 class Tokens:

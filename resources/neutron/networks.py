@@ -35,7 +35,8 @@ class Network(NeutronType):
 
     async def attribute(self, resource: Existing, name: str) -> Json:
         if name == "segments":
-            return await resource.cloud.list(NETWORK, "/segments", "segments", query={"network_id": resource.id})
+            segments = await resource.cloud.list(NETWORK, "/segments", "segments", query={"network_id": resource.id})
+            return list(map(base.MARKER.hide, segments))
         return await super().attribute(resource, name)
 
 

@@ -155,7 +155,7 @@ class Port(base.NeutronType):
             held = ["fixed_ips", *base.given(resource.properties, "mac_address")]
             resource.data["released"] = {name: port[name] for name in held}
             await resource.checkpoint()
-        freed = {name: [] if name == "fixed_ips" else None for name in resource.data["released"]}
+        freed: JsonMap = {name: [] if name == "fixed_ips" else None for name in resource.data["released"]}
         try:
             await self.change(resource, freed)  # null asks for a new MAC address
         except Refused as error:
@@ -197,13 +197,6 @@ class Port(base.NeutronType):
 
 def address_claim(network: Json, address: str) -> str:
     return f"address {address} on network {network}"
-
-
-async def ensure_port(owner: Draft, token: str, properties: JsonMap) -> str:
-    """The id of the port with these properties (a `Port`'s) that `token` marks. It is made if it does not exist."""
-    draft = replace(owner, token=token, properties=properties)
-    found = await Port().find(draft)
-    return found[0] if found else await Port().create(draft)
 
 
 async def _with_group_ids(cloud: Cloud, fields: JsonMap) -> JsonMap:

@@ -37,7 +37,7 @@ class SubnetPools(NeutronCollection):
         new["default_prefixlen"] = new["default_prefixlen"] or new["min_prefixlen"]
 
     def on_update(self, caller: Caller, found: JsonMap, changes: JsonMap) -> None:
-        wider = [block(prefix) for prefix in changes.get("prefixes", found["prefixes"])]
+        wider = [block(prefix) for prefix in (found | changes)["prefixes"]]
         for old in map(block, found["prefixes"]):
             if not any(old[0] in new and old[-1] in new for new in wider):
                 message = "Illegal update to prefixes: Existing prefixes must be a subset of the new prefixes."
