@@ -58,6 +58,10 @@ class ShowQuery(Query):
     resolve_outputs: bool = True
 
 
+class PreviewQuery(Query):
+    show_nested: bool = False
+
+
 class ResourcesQuery(Query):
     model_config = ConfigDict(extra="forbid")
 
@@ -150,3 +154,7 @@ class Health(BaseModel):
 
     mark_unhealthy: bool
     resource_status_reason: str | None = None
+
+
+class SnapshotBody(BaseModel):
+    name: str | None = Field(None, max_length=255)

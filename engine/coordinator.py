@@ -2,8 +2,8 @@
 
 import math
 import uuid
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from stoker.engine import planner
@@ -43,7 +43,8 @@ class Start:
     build: Build | None = None
     timeout_mins: int | None = None
     not_after: datetime | None = None  # the deadline of the traversal above
-    payloads: Mapping[str, Json] = field(default_factory=dict)  # for the tasks, by resource
+    payload: Callable[[str], Json] | None = None  # for each task, by the name of its resource
+    also: Sequence[planner.Node] = ()  # tasks besides those of the resources
 
 
 def prepare_build(engine: Engine, blueprint: Blueprint, held: Collection[str] = ()) -> Build:
@@ -94,8 +95,9 @@ async def begin(engine: Engine, trees: Trees, starts: Sequence[Start]) -> None:
         *tasks, closing = planner.tasks_of(plan, stack, ids, trees.now)
         stack.traversal = closing.id
         trees.changes.tasks += [*tasks, closing]
-        for task in tasks:
-            task.payload = start.payloads.get(task.name)
+        if start.payload:
+            for task in tasks:
+                task.payload = start.payload(task.name)
         if start.build:
             _align_rows(trees, start.build.blueprint, tasks, placed.get(stack.id, []))
 
@@ -166,11 +168,12 @@ def _plan(start: Start, rows: Sequence[Placed]) -> planner.Plan:
     if start.build:
         return start.build.plan
     if start.action is Action.DELETE or Flag.CLEANING in start.flags:
-        return planner.plan_clean_up(rows, everything=start.action is Action.DELETE)
+        removals = planner.plan_clean_up(rows, everything=start.action is Action.DELETE)
+        return {**removals, **dict.fromkeys(start.also, ())}
     return planner.plan_action(rows, start.action)
 
 
-def _enter(trees: Trees, stack: Stack, start: Start, default_timeout: int) -> None:
+def _enter(trees: Trees, stack: Stack, start: Start, default_timeout: float) -> None:
     trees.save(stack)
     stack.flags, stack.credential_id = start.flags, start.credential_id
     own_deadline = trees.now + timedelta(minutes=start.timeout_mins or default_timeout)

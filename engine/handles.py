@@ -1,7 +1,9 @@
 """An incarnation, as its type's steps see it."""
 
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from typing import Any
 
 from stoker.engine import typenames
 from stoker.engine.context import Engine
@@ -34,25 +36,17 @@ class Handles:
     checkpoint: Callable[[], Awaitable[None]] = _keep_nothing
 
     def draft(self, row: Incarnation, action: Action, now: float | None = None) -> Draft:
-        state, pending = row.state, row.state.pending
-        return Draft(
-            self.stack.identity,
-            row.name,
-            action,
-            state.token,
-            state.properties,
-            state.metadata,
-            state.data,
-            pending.progress if pending else {},
-            now - pending.started if pending and now else LONG_AGO,
-            self.cloud,
-            EngineHost(self.engine, self.stack, row),
-            self.checkpoint,
-        )
+        return Draft(*self._shared(row, action, now))
 
     def existing(self, row: Incarnation, action: Action, now: float | None = None) -> Existing:
         if row.physical_id is None:
             raise Failed(f"The resource {row.name} has not been created.")
-        draft, state = self.draft(row, action, now), row.state
-        shared = (getattr(draft, name) for name in Draft.__slots__)
-        return Existing(*shared, row.physical_id, state.attributes, state.applied, frozenset(state.uncertain))
+        own = row.physical_id, row.state.attributes, row.state.applied, frozenset(row.state.uncertain)
+        return Existing(*self._shared(row, action, now) + own)
+
+    def _shared(self, row: Incarnation, action: Action, now: float | None) -> tuple[Any, ...]:
+        """The fields of a Draft, in order."""
+        state, pending = row.state, row.state.pending
+        progress, elapsed = (pending.progress, (now or time.time()) - pending.started) if pending else ({}, LONG_AGO)
+        what = self.stack.identity, row.name, action, state.token, state.properties, state.metadata, state.data
+        return *what, progress, elapsed, self.cloud, EngineHost(self.engine, self.stack, row), self.checkpoint

@@ -19,8 +19,9 @@ async def signal(engine: Engine, caller: Caller, stack: Stack, name: str, body: 
     reader = Reader(engine, caller.credential or await engine.reads.credential(stack.credential_id))
     row = _require(await reader.resource(stack.id, name), stack, name)
     if isinstance(body, dict) and "unset_hook" in body:
-        return await _clear_hook(engine, stack, row, body["unset_hook"])
-    await deliver(engine, reader, stack, row, body)
+        await _clear_hook(engine, stack, row, body["unset_hook"])
+    else:
+        await deliver(engine, reader, stack, row, body)
 
 
 async def deliver(engine: Engine, reader: Reader, stack: Stack, row: Incarnation, body: Json) -> None:

@@ -1,22 +1,27 @@
 """What a user can ask of a stack. Each checks the request, stores the new status and its tasks, and returns."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 
-from stoker.engine import coordinator
+from stoker.engine import coordinator, sinks
 from stoker.engine.context import Engine
 from stoker.engine.coordinator import Build, Start
+from stoker.engine.host import why_cut_off
 from stoker.engine.language import Blueprint
+from stoker.engine.planner import Node
+from stoker.engine.store import snapshots
+from stoker.engine.store.sinks import subscribe
 from stoker.engine.store.trees import Trees
 from stoker.engine.validation import validate
 from stoker.schemas.errors import Busy, NotFound, NotSupported, OverLimit, Refusal
 from stoker.schemas.goal import Goal, Identity
 from stoker.schemas.records import Caller, Flag, Stack
 from stoker.schemas.status import Action, Status
-from stoker.schemas.values import JsonMap
-from stoker.schemas.work import Fate
+from stoker.schemas.values import Json, JsonMap
+from stoker.schemas.work import Fate, TaskKind
 
 STACK_NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_.-]{0,254}")
 
@@ -31,14 +36,17 @@ class Options:
     permit: Callable[[str], None] | None = None  # refuses the types that the caller may not use
 
 
-async def create_stack(engine: Engine, caller: Caller, name: str, goal: Goal, options: Options) -> Stack:
+async def create_stack(
+    engine: Engine, caller: Caller, name: str, goal: Goal, options: Options, adopted: JsonMap | None = None
+) -> Stack:
     identity = name_stack(caller.project, name)
     build = coordinator.prepare_build(engine, await check_goal(engine, caller, goal, identity, options))
     stack = coordinator.new_stack(identity, caller.username, datetime.now(UTC))
     async with engine.locked(stack.id) as trees:
         if await trees.count_stacks(caller.project) >= (most := engine.settings.max_stacks):
             raise OverLimit(f"You have reached the maximum stacks per tenant, {most}. Please delete some stacks.")
-        await _start(engine, trees, stack, Action.CREATE, options, build)
+        action, payload = (Action.CREATE, None) if adopted is None else (Action.ADOPT, adopted.get)
+        await start(engine, trees, stack, action, options, build, payload=payload)
     return stack
 
 
@@ -49,19 +57,24 @@ async def update_stack(engine: Engine, caller: Caller, stack: Stack, goal: Goal,
     async with engine.locked(stack.root_id) as trees:
         stack = await reread(trees, stack)
         require_updatable(stack)
-        await _start(engine, trees, stack, Action.UPDATE, options, build)
+        await start(engine, trees, stack, Action.UPDATE, options, build)
 
 
 async def delete_stack(engine: Engine, caller: Caller, stack: Stack, options: Options) -> None:
     async with engine.locked(stack.root_id) as trees:
-        await _start(engine, trees, await reread(trees, stack), Action.DELETE, options)
+        stack = await reread(trees, stack)
+        # An abandon that did not finish has handed the objects over all the same.
+        flags = stack.flags & {Flag.ABANDON} if stack.status is not Status.COMPLETE else ()
+        parts = await snapshots.begin_deleting(trees.connection, stack.id, None)
+        also = [Node(TaskKind.UNSAVE, name, part_id) for part_id, name in parts if not flags]
+        await start(engine, trees, stack, Action.DELETE, options, flags=flags, also=also)
 
 
 async def run_action(engine: Engine, caller: Caller, stack: Stack, action: Action, options: Options) -> None:
     async with engine.locked(stack.root_id) as trees:
         stack = await reread(trees, stack)
         require_idle(stack)
-        await _start(engine, trees, stack, action, options)
+        await start(engine, trees, stack, action, options)
 
 
 async def cancel(engine: Engine, stack: Stack, rollback: bool) -> None:
@@ -85,7 +98,11 @@ async def check_goal(
     engine: Engine, caller: Caller, goal: Goal, identity: Identity, options: Options, previous: Blueprint | None = None
 ) -> Blueprint:
     cloud = engine.clouds.open(caller.credential)
-    return await validate(goal, identity, engine.settings, cloud, previous=previous, permit=options.permit)
+    await sinks.check(goal, cloud)
+    cut_off = partial(why_cut_off, engine, cloud)
+    return await validate(
+        goal, identity, engine.settings, cloud, previous=previous, permit=options.permit, cut_off=cut_off
+    )
 
 
 async def reread(trees: Trees, stack: Stack) -> Stack:
@@ -109,13 +126,25 @@ def require_updatable(stack: Stack) -> None:
         raise NotSupported(f"Updating a stack when it is {when} is not supported.")
 
 
-async def _start(
-    engine: Engine, trees: Trees, stack: Stack, action: Action, options: Options, build: Build | None = None
+async def start(
+    engine: Engine,
+    trees: Trees,
+    stack: Stack,
+    action: Action,
+    options: Options,
+    build: Build | None = None,
+    *,
+    flags: Collection[Flag] = (),
+    payload: Callable[[str], Json] | None = None,
+    also: Sequence[Node] = (),
 ) -> None:
-    flags = {Flag.OBSERVE} if options.converge else set()
+    flags = {*flags, Flag.OBSERVE} if options.converge else set(flags)
     if build:
         flags.add(Flag.TIDY)
         stack.timeout_mins, stack.disable_rollback = options.timeout_mins, options.disable_rollback
         stack.tags = list(options.tags)
+        if (queues := sinks.sinks_of(build.blueprint.goal)) or action is Action.UPDATE:
+            await subscribe(trees.connection, engine.database.vault, stack.id, queues)
     credential_id = await trees.save_credential(options.credential) if options.credential else stack.credential_id
-    await coordinator.begin(engine, trees, [Start(stack, action, flags, credential_id, build, stack.timeout_mins)])
+    request = Start(stack, action, flags, credential_id, build, stack.timeout_mins, payload=payload, also=also)
+    await coordinator.begin(engine, trees, [request])

@@ -51,6 +51,9 @@ class Provider(Composite):
         values = outline.properties
         return Child(self.file, {name: _as_parameter(self.parameters[name].type, values[name]) for name in values})
 
+    def foreseeable(self, outline: Outline) -> bool:
+        return True
+
     async def read(self, resource: Existing, nested: Nested, path: Path) -> Json:
         name, rest = str(path[0]), path[1:]
         if name.startswith("resource."):

@@ -111,7 +111,9 @@ class Reader:
         named: dict[str, list[Incarnation]] = {}
         for row in await self._engine.reads.in_stack.one(stack_id) or ():
             named.setdefault(row.name, []).append(row)
-        self._rows.update(((stack_id, name), rows) for name, rows in named.items() if (stack_id, name) not in self._rows)
+        self._rows.update(
+            ((stack_id, name), rows) for name, rows in named.items() if (stack_id, name) not in self._rows
+        )
         return named
 
     async def members(self, stack: Stack) -> list[Member]:

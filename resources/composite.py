@@ -8,7 +8,7 @@ from typing import Protocol
 
 from stoker.resources.contract import Draft, Existing, ResourceType
 from stoker.resources.outcomes import Failed
-from stoker.schemas.values import Json, JsonMap, Path
+from stoker.schemas.values import Json, JsonMap, Path, is_known
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +79,11 @@ class Composite(ResourceType):
     def goal(self, outline: Outline) -> Child:
         """What the nested stack should be in the end."""
         raise NotImplementedError
+
+    def foreseeable(self, outline: Outline) -> bool:
+        """Whether `goal` can be worked out in a preview. Unknown values may only sit inside members' definitions."""
+        shape = (value.get("type") if isinstance(value, dict) else value for value in outline.properties.values())
+        return all(map(is_known, shape))
 
     def batch(self, outline: Outline, goal: Child) -> Child | None:
         """The next stop on the way to `goal`, or None to go straight there. It is asked again after each."""

@@ -95,6 +95,7 @@ class State:
     update_policy: JsonMap = field(default_factory=dict)
     deletion_policy: str = "Delete"
     external: bool = False
+    adopted: bool = False
     configured: bool = False  # its create ran to the end
     suspended: bool = False
     unhealthy: bool = False
@@ -104,6 +105,10 @@ class State:
     @property
     def properties(self) -> JsonMap:
         return self.applied if self.attempted is None else self.attempted
+
+    def keepsake(self) -> JsonMap:
+        """The fields with which a type can still act for an incarnation whose row is gone."""
+        return {"kind": self.kind, "token": self.token, "applied": self.properties, "data": self.data}
 
 
 @dataclass(slots=True)
@@ -126,6 +131,18 @@ class Incarnation:
     was_on: list[int] = field(default_factory=list)  # dropped since the last clean-up, which still keeps that order
     claims: list[str] = field(default_factory=list)
     state: State = field(default_factory=State)
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    id: str
+    stack_id: str
+    name: str | None
+    revision: str
+    action: Action
+    status: Status
+    reason: str
+    created_at: datetime
 
 
 @dataclass(frozen=True, slots=True)

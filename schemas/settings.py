@@ -24,6 +24,7 @@ class Settings(BaseSettings):
     cloud_concurrency: int = Field(32, gt=0, description="Calls that one process sends to one service at once.")
     cloud_timeout_seconds: float = Field(120, gt=0, description="How long one call to a service may take.")
     public_url: str | None = Field(None, description="The address handed to guests.")
+    abandon_and_adopt: bool = Field(False, description="Whether users may abandon stacks, and adopt objects.")
     environment_dir: Path | None = Field(None, description="Environment files that are read before the user's.")
     log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="The least that is logged.")
 
@@ -42,9 +43,10 @@ class Settings(BaseSettings):
     max_resources: int = Field(100_000, description="Resources in a stack and all stacks below it.")
     max_request_bytes: int = Field(16 * 2**20, description="Size of a request, and of a fetched document.")
     max_nesting: int = Field(10, description="Levels of stacks below a root.")
+    max_snapshots: int = Field(256, description="Snapshots of a stack.")
     max_stacks: int = Field(10_000, description="Root stacks in a project.")
 
-    timeout_mins: int = Field(60, description="Time allowed for an operation that names none.")
+    timeout_mins: float = Field(60, description="Time allowed for an operation that names none.")
     lease_seconds: float = Field(10, gt=0, description="How long a silent worker keeps its tasks.")
     sweep_seconds: float = Field(1, gt=0, description="How often a worker looks for tasks that nobody runs.")
     conflict_seconds: float = Field(60, description="How long a conflict in the cloud is retried.")

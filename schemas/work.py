@@ -19,6 +19,7 @@ class TaskKind(StrEnum):
     # These belong to no traversal.
     REFRESH = "refresh"  # update with unchanged properties, as scaling does
     RELEASE = "release"  # make an outgoing incarnation give up its claims
+    UNSAVE = "unsave"  # remove a part of a snapshot; a stack's delete has these too
     TWIN = "twin"  # remove the late twins of a create whose outcome was unknown
 
 

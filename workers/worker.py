@@ -13,6 +13,7 @@ from stoker.engine.lifecycle.stages import UnclaimedObject
 from stoker.engine.lifecycle.step import LeaseLost, Step
 from stoker.engine.store import tasks
 from stoker.schemas.work import Claim
+from stoker.workers.housekeeping import LEFTOVER_SECONDS, Housekeeper
 from stoker.workers.writer import Writer
 
 DRAIN_SECONDS = 25  # within the 30 that orchestrators allow before they kill
@@ -32,11 +33,16 @@ class Worker:
 
     async def run(self) -> None:
         """Work until stopped, then finish the steps in hand. Waits are rows, so there is nothing else to hand over."""
+        house = Housekeeper(self._engine)
         async with asyncio.TaskGroup() as group:
             chores = [
                 group.create_task(self._writer.run()),
                 group.create_task(_every(self._settings.lease_seconds / 4, self._renew)),
                 group.create_task(_every(self._settings.sweep_seconds, self._sweep)),
+                group.create_task(_every(house.seconds, house.beat)),
+                group.create_task(_every(house.seconds, house.retire_credentials)),
+                group.create_task(_every(self._settings.sweep_seconds, house.forward_events)),
+                group.create_task(_every(LEFTOVER_SECONDS, house.drop_leftovers)),
             ]
             try:
                 await self._engine.queue.consume(self._writer.offer)
@@ -45,6 +51,7 @@ class Worker:
             finally:
                 for task in [*chores, *self._running]:
                     task.cancel()
+        await house.leave()
 
     async def _drain(self) -> None:
         with suppress(TimeoutError):

@@ -10,12 +10,13 @@ from stoker.api.fields import Creation, Operation, Patch
 from stoker.api.replies import BadRequest, notice, reply
 from stoker.api.routing import STACK, Router
 from stoker.api.submission import goal_of, name_of, options_of
-from stoker.engine import operations
+from stoker.engine import handover, operations
+from stoker.engine.language.reading import read_document
 from stoker.engine.operations import Options
-from stoker.schemas.errors import NotSupported
 from stoker.schemas.goal import Goal
 from stoker.schemas.records import Stack
 from stoker.schemas.status import Action
+from stoker.schemas.values import JsonMap
 
 router = Router()
 
@@ -74,12 +75,28 @@ async def act_on_stack(call: Call) -> Response:
 
 async def start_create(call: Call, body: Creation) -> Stack:
     name = name_of(body)
-    if body.adopt_stack_data:
-        raise NotSupported("Stack Adopt is not supported.")
+    adopted = _unpack_adopt_data(body)
     goal = await goal_of(call, body)
     async with call.delegation() as credential:
         options = replace(options_of(call, body), credential=credential)
+        if adopted is not None:
+            return await handover.adopt(call.engine, call.caller, name, goal, options, adopted.get("resources"))
         return await operations.create_stack(call.engine, call.caller, name, goal, options)
+
+
+def _unpack_adopt_data(body: Creation) -> JsonMap | None:
+    """The template, environment and files of an export stand in for those that the request leaves out."""
+    if not body.adopt_stack_data:
+        return None
+    data = read_document(body.adopt_stack_data, "adopt_stack_data", "adopt data").data
+    body.template = data.get("template", body.template)
+    environment, files = data.get("environment") or {}, data.get("files") or {}
+    if not (isinstance(environment, dict) and isinstance(files, dict)):
+        raise BadRequest("In adopt_stack_data, the environment and the files must be maps.")
+    body.files = files | body.files
+    body.parameters = dict(environment.get("parameters") or {}) | body.parameters
+    body.environment = body.environment or environment
+    return data
 
 
 async def start_delete(call: Call, stack: Stack) -> None:

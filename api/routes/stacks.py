@@ -64,7 +64,7 @@ async def show_stack(call: Call) -> Response:
 @router.serve("GET", STACK + "/outputs", "stacks:list_outputs")
 async def list_outputs(call: Call) -> Response:
     blueprint = await call.reader.blueprint(await call.stack())
-    return reply({"outputs": [_declared(blueprint, key) for key in blueprint.outputs]})
+    return reply({"outputs": [declared_output(blueprint, key) for key in blueprint.outputs]})
 
 
 @router.serve("GET", STACK + "/outputs/{output_key:path}", "stacks:show_output")
@@ -87,7 +87,7 @@ def _next_page(call: Call, marker: str) -> str:
     return f"{call.root_url}/v1/{views.segment(call.path['project'])}/stacks?{urlencode([*kept, ('marker', marker)])}"
 
 
-def _declared(blueprint: Blueprint, key: str) -> JsonMap:
+def declared_output(blueprint: Blueprint, key: str) -> JsonMap:
     return {"output_key": key, "description": blueprint.outputs[key].description or "No description given"}
 
 
@@ -100,4 +100,4 @@ async def shown_output(call: Call, stack: Stack, blueprint: Blueprint, key: str)
         outcome = {"output_value": None, "output_error": str(error)}
     else:
         outcome = {"output_value": value if is_known(value) else None}
-    return _declared(blueprint, key) | outcome
+    return declared_output(blueprint, key) | outcome

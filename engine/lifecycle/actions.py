@@ -6,7 +6,7 @@ from contextlib import suppress
 from stoker.engine.handles import handler_of
 from stoker.engine.language import scrub
 from stoker.engine.language.blueprint import secret_texts
-from stoker.engine.lifecycle import nesting, stages
+from stoker.engine.lifecycle import nesting, saving, stages
 from stoker.engine.lifecycle.step import Interrupted, Step, Untouched
 from stoker.engine.lifecycle.waits import patiently
 from stoker.engine.store.rows import clean
@@ -15,6 +15,7 @@ from stoker.resources.outcomes import Failed, MustReplace
 from stoker.schemas.errors import Refusal
 from stoker.schemas.records import Incarnation
 from stoker.schemas.status import Action, Status
+from stoker.schemas.values import JsonMap
 from stoker.schemas.work import Event
 
 FAILURES = (Failed, Refusal)
@@ -23,15 +24,17 @@ STAGES: dict[str, Callable[[Step, Incarnation], Awaitable[None]]] = {
     stage.__name__: stage
     for stage in (
         *(stages.create, stages.configure, stages.restore, stages.update, stages.observe, stages.post_hook),
-        *(stages.locate, stages.save_contents, stages.delete, stages.see_gone, stages.discard),
-        *(stages.suspend, stages.resume, stages.see_resumed, stages.snapshot),
+        *(stages.locate, saving.save_contents, stages.delete, stages.see_gone, stages.discard),
+        *(stages.suspend, stages.resume, stages.see_resumed, saving.snapshot),
         *(nesting.nest, nesting.relay),
     )
 }
 
 
-async def perform(step: Step, row: Incarnation, action: Action, program: list[str]) -> None:
-    step.begin(row, action, program)
+async def perform(
+    step: Step, row: Incarnation, action: Action, program: list[str], notes: JsonMap | None = None
+) -> None:
+    step.begin(row, action, program, notes or {})
     await follow(step, row)
 
 
@@ -83,7 +86,8 @@ async def set_aside(step: Step) -> None:
 async def record_failure(step: Step, error: Exception) -> str:
     """Mark the incarnation in hand as FAILED, and return the reason."""
     row, joint = step.row, "." if isinstance(error, nesting.FailedBelow) else ": "
-    reason = clean(await _scrub(step, f"resources.{step.task.name}{joint}{error}"))
+    label = f"{error.label}: " if isinstance(error, Failed) and error.label else ""
+    reason = clean(await _scrub(step, f"{label}resources.{step.task.name}{joint}{error}"))
     if row is None:
         return reason
     if isinstance(error, Untouched):
@@ -112,7 +116,8 @@ async def _succeed(step: Step, row: Incarnation) -> None:
         state.reference = await _reference(step, row)
         rest_on(row, state.pending.notes["built on"])
         row.claims = state.pending.notes["claims"]
-        state.applied, state.attempted, state.uncertain, state.configured = state.properties, None, [], True
+        state.applied = state.pending.notes.get("count as applied", state.properties)
+        state.attempted, state.uncertain, state.configured = None, [], True
     if row.action is Action.RESUME:
         state.suspended = False
     step.announce(row, Status.COMPLETE)

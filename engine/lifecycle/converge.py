@@ -1,7 +1,6 @@
 """Brings one name of a stack to its definition."""
 
 import secrets
-from contextlib import suppress
 
 from stoker.engine.decision import Decision, Verdict, decide, differing
 from stoker.engine.desired import Desired, desire
@@ -11,9 +10,10 @@ from stoker.engine.lifecycle.step import Step, Untouched
 from stoker.engine.lifecycle.waits import RETRY
 from stoker.engine.observation import observe_rows, with_ids
 from stoker.engine.reader import in_use
+from stoker.engine.store.rows import clean
 from stoker.resources.composite import Composite
-from stoker.resources.outcomes import Cause, MustReplace
-from stoker.schemas.records import Flag, Incarnation, State
+from stoker.resources.outcomes import Cause, Failed, MustReplace
+from stoker.schemas.records import Flag, Incarnation
 from stoker.schemas.status import Action, Status
 from stoker.schemas.values import JsonMap
 
@@ -38,16 +38,30 @@ async def _desired(step: Step) -> Desired:
     return await step.reader.evaluate(step.stack, lambda peers: desire(blueprint, step.task.name, peers))
 
 
+def _restored(step: Step, desired: Desired, properties: JsonMap) -> JsonMap:
+    """In a restore, the properties that bring back what the snapshot saved."""
+    saved = step.task.payload and step.task.payload.get("saved")
+    return desired.handler.restored(properties, saved) if saved else properties
+
+
 async def _decide_and_act(step: Step) -> None:
     desired = await _desired(step)
     if desired.external_id:
-        return await _refer(step, desired)
-    if not any(row.state.kind for row in step.rows):
-        return await _create(step, desired)
+        await _refer(step, desired)
+    elif step.stack.action is Action.ADOPT:
+        await _adopt(step, desired)
+    elif any(row.state.kind for row in step.rows):
+        await _change(step, desired)
+    else:
+        await _create(step, desired)
+
+
+async def _change(step: Step, desired: Desired) -> None:
     properties = await with_ids(step.cloud, desired, step.rows)
-    decision = await _settled_decision(step, desired, properties)
+    decision = await _settled_decision(step, desired, _restored(step, desired, properties))
     if decision.row is None:
-        return await _create(step, desired)
+        await _create(step, desired)
+        return
     await pause_at_hook(step, decision.row, "pre", Action.UPDATE)
     schema = desired.handler.properties
     if fixed := sorted(name for name in decision.changed if name in schema and schema[name].immutable):
@@ -106,13 +120,13 @@ async def _apply(
     vault, requirements = step.engine.database.vault, _requirements(step)
     claims = [vault.key(step.stack.project, claim) for claim in desired.handler.claims(properties)]
     _describe(step, desired, properties, row)
-    row.state.attempted = properties
+    notes: JsonMap = {"built on": requirements, "claims": claims}
+    row.state.attempted = _restored(step, desired, properties)
+    if row.state.attempted is not properties:  # or the next update would undo the restore
+        notes["count as applied"] = properties
     # Until it has succeeded, the object may stand on the old as well as the new.
     row.built_on, row.claims = sorted({*row.built_on, *requirements}), sorted({*row.claims, *claims})
-    step.begin(row, action, program)
-    assert row.state.pending
-    row.state.pending.notes |= {"built on": requirements, "claims": claims}
-    await actions.follow(step, row)
+    await actions.perform(step, row, action, program, notes)
 
 
 def _keep(step: Step, desired: Desired, properties: JsonMap, row: Incarnation) -> None:
@@ -134,14 +148,27 @@ async def _refer(step: Step, desired: Desired) -> None:
     row = in_use(step.rows)
     if row and row.state.external and row.physical_id == desired.external_id:
         if row.status is Status.COMPLETE:
-            return _keep(step, desired, row.state.applied, row)
+            _keep(step, desired, row.state.applied, row)
+            return
     elif row and row.state.configured and row.current:
         raise Untouched(f"Update to resource {desired.name} with external_id is not supported.")
     else:
         row = _fresh_row(step, desired)
         row.physical_id, row.state.external = desired.external_id, True
-    with suppress(MustReplace):
-        await _apply(step, desired, desired.properties, row, Action.CHECK, ["observe"])
+    await _apply(step, desired, desired.properties, row, Action.CHECK, ["observe"])
+
+
+async def _adopt(step: Step, desired: Desired) -> None:
+    """Take an existing object, as the adopt data describes it, once it is seen to be healthy."""
+    entry, nested = step.task.payload, isinstance(desired.handler, Composite)
+    if not isinstance(entry, dict) or not (nested or entry.get("resource_id")):
+        raise Failed("The adopt data gives no resource_id for it.")
+    row, properties = _fresh_row(step, desired), await with_ids(step.cloud, desired, [])
+    row.physical_id = None if nested else clean(str(entry["resource_id"]))
+    row.state.adopted, row.state.data = True, dict(entry.get("resource_data") or {})
+    if entry.get("metadata"):
+        await step.draft(row).host.edit_metadata(lambda stored: stored.update(entry["metadata"]))
+    await _apply(step, desired, properties, row, Action.ADOPT, ["nest", "observe"] if nested else ["observe"])
 
 
 def _fresh_row(step: Step, desired: Desired) -> Incarnation:
@@ -152,7 +179,7 @@ def _fresh_row(step: Step, desired: Desired) -> Incarnation:
 
 def _describe(step: Step, desired: Desired, properties: JsonMap, row: Incarnation) -> None:
     if not row.state.kind:
-        row.state = State(desired.kind, secrets.token_hex(16), external=row.state.external)
+        row.state.kind, row.state.token = desired.kind, secrets.token_hex(16)
     if not row.current:
         step.report.chosen = row.id
     state = row.state

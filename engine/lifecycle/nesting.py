@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from stoker.engine import coordinator
-from stoker.engine.coordinator import Build, Start
+from stoker.engine.coordinator import Start
 from stoker.engine.desired import Desired, child_goal, type_of
 from stoker.engine.handles import handler_of
 from stoker.engine.inheritance import revised_names
@@ -15,7 +15,7 @@ from stoker.resources.composite import Composite, Outline
 from stoker.resources.outcomes import Cause, Failed, MustReplace, NotYet
 from stoker.schemas.records import Flag, Incarnation, Stack
 from stoker.schemas.status import Action, Status
-from stoker.schemas.values import JsonMap
+from stoker.schemas.values import JsonMap, select
 from stoker.schemas.work import TaskKind
 
 
@@ -43,14 +43,14 @@ async def nest(step: Step, row: Incarnation) -> None:
     assert isinstance(handler, Composite)
     if "pause until" not in notes:
         await handler.prepare(step.draft(row))
-    creating, most = row.action is Action.CREATE, step.engine.settings.max_resources
+    creating, most = row.action is not Action.UPDATE, step.engine.settings.max_resources
     outline = Outline(state.properties, state.update_policy, state.data, creating=creating, most_members=most)
     if nested and handler.needs_members:
         environment = blueprint.registry.for_child(row.name, None)
         revised = revised_names(await step.engine.blueprint(nested.stack), blueprint.goal.files, environment)
         outline = replace(outline, members=await nested.members(), revised=revised)
     goal = handler.goal(outline)
-    child = handler.batch(outline, goal) or goal
+    child = goal if step.task.payload and step.task.kind is TaskKind.CONVERGE else handler.batch(outline, goal) or goal
 
     stack = nested.stack if nested else _new_child(step, row)
     desired = Desired(
@@ -71,8 +71,10 @@ async def nest(step: Step, row: Incarnation) -> None:
     tidy = child is not goal or step.task.kind is TaskKind.REFRESH
     notes["batch"] = {"last": child is goal, "pause": child.pause}
     row.physical_id = row.child_id = stack.id
-    action = Action.UPDATE if nested else Action.CREATE
-    raise start_child(step, stack, action, {Flag.TIDY} if tidy else set(), build, child.timeout_mins)
+    below = select(step.task.payload, ("resources",))  # what its resources adopt or restore
+    action, flags = Action.UPDATE if nested else row.action, {Flag.TIDY} if tidy else set()
+    payload = below.get if isinstance(below, dict) else None
+    raise start_child(step, Start(stack, action, flags, None, build, child.timeout_mins, payload=payload))
 
 
 async def settle(step: Step, row: Incarnation, reached: bool) -> None:
@@ -89,7 +91,9 @@ async def relay(step: Step, row: Incarnation) -> None:
         return await outcome(step, row)
     step.start_something()
     notes["relayed"] = True
-    raise start_child(step, nested.stack, row.action, set())
+    place = notes.get("place")  # in a snapshot
+    payload = (lambda _: {**place, "path": [*place["path"], row.name]}) if place else None
+    raise start_child(step, Start(nested.stack, row.action, set(), None, payload=payload))
 
 
 async def outcome(step: Step, row: Incarnation) -> None:
@@ -100,17 +104,16 @@ async def outcome(step: Step, row: Incarnation) -> None:
     if nested.stack.traversal:
         raise NotYet("its nested stack", Cause.CHILD)
     if nested.stack.status is Status.FAILED:
-        below = re.fullmatch(r"Resource \w+ failed: (resources\..*)", nested.stack.reason, re.DOTALL)
-        raise FailedBelow(below[1]) if below else Failed(nested.stack.reason)
+        below = re.fullmatch(r"Resource \w+ failed: (?:(\w+): )?(resources\..*)", nested.stack.reason, re.DOTALL)
+        raise FailedBelow(below[2], label=below[1] or "") if below else Failed(nested.stack.reason)
 
 
-def start_child(
-    step: Step, child: Stack, action: Action, flags: set[Flag], build: Build | None = None, timeout: int | None = None
-) -> NotYet:
+def start_child(step: Step, start: Start) -> NotYet:
     """The child's traversal is committed together with the wait that this returns."""
     inherited = step.stack.flags & {Flag.OBSERVE, Flag.ABANDON} if step.task.traversal else set()
     deadline = datetime.fromtimestamp(step.deadline, UTC)
-    step.report.child = Start(child, action, flags | inherited, step.stack.credential_id, build, timeout, deadline)
+    flags = start.flags | inherited
+    step.report.child = replace(start, flags=flags, credential_id=step.stack.credential_id, not_after=deadline)
     return NotYet("its nested stack", Cause.CHILD)
 
 

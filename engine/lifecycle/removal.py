@@ -3,13 +3,14 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from stoker.engine.coordinator import Start
 from stoker.engine.handles import handler_of
 from stoker.engine.lifecycle import actions, nesting
 from stoker.engine.lifecycle.hooks import pause_at_hook
 from stoker.engine.lifecycle.step import Step
 from stoker.resources.composite import Composite
 from stoker.resources.outcomes import Cause, Failed, Gone, NotYet
-from stoker.schemas.records import Flag, Incarnation, State
+from stoker.schemas.records import Flag, Incarnation
 from stoker.schemas.status import Action
 
 
@@ -39,7 +40,7 @@ async def _deletion(step: Step, row: Incarnation) -> list[str]:
     handler = handler_of(row)
     if isinstance(handler, Composite):
         return ["relay", "discard"]
-    if abandoned or (handler.effects and await _has_successor(step, row)):
+    if abandoned or await _is_borrowed(step, row) or (handler.effects and await _has_successor(step, row)):
         return []
     return [
         "locate",
@@ -48,6 +49,12 @@ async def _deletion(step: Step, row: Incarnation) -> list[str]:
         "see_gone",
         "discard",
     ]
+
+
+async def _is_borrowed(step: Step, row: Incarnation) -> bool:
+    """An adopted object is the stack's own only once the whole adoption has succeeded."""
+    root = await step.reader.stack(step.task.root_id) if row.state.adopted else None
+    return root is not None and root.good_revision is None
 
 
 async def _has_successor(step: Step, row: Incarnation) -> bool:
@@ -71,7 +78,7 @@ async def tidy(step: Step) -> None:
     if nested.stack.traversal or step.task.cause == Cause.CHILD:
         await nesting.outcome(step, row)
     step.start_something()
-    raise nesting.start_child(step, nested.stack, nested.stack.action, {Flag.CLEANING, Flag.QUIET})
+    raise nesting.start_child(step, Start(nested.stack, nested.stack.action, {Flag.CLEANING, Flag.QUIET}, None))
 
 
 async def release(step: Step) -> None:
@@ -100,9 +107,7 @@ async def remove_twins(step: Step) -> None:
     row = step.target
     if row and row.state.sent:
         return  # it is still looking for its object, and will ask again when it knows
-    search = Incarnation(
-        0, step.stack.id, step.task.name, "", step.claim.now, state=State(**step.task.payload["state"])
-    )
+    search = step.stand_in(step.task.payload["state"])
     handler, keep = handler_of(search), step.task.payload["keep"]
     if not (row or keep) and Flag.ABANDON in step.stack.flags:
         return  # there is no telling which was handed over

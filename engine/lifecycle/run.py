@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 
 import structlog
 
-from stoker.engine.lifecycle import actions, converge, removal, upkeep
+from stoker.engine.lifecycle import actions, converge, removal, saving, upkeep
 from stoker.engine.lifecycle.step import LeaseLost, Report, Step, Untouched
 from stoker.engine.lifecycle.waits import Waiting, patiently
 from stoker.engine.reader import in_use
@@ -30,6 +30,7 @@ RUNNERS: dict[TaskKind, Callable[[Step], Awaitable[None]]] = {
     TaskKind.CLOSE: _close,
     TaskKind.REFRESH: upkeep.refresh,
     TaskKind.RELEASE: removal.release,
+    TaskKind.UNSAVE: saving.unsave,
     TaskKind.TWIN: removal.remove_twins,
 }
 

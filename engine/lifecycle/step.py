@@ -10,7 +10,7 @@ from stoker.engine.handles import Handles, handler_of
 from stoker.engine.reader import Reader
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.outcomes import Failed
-from stoker.schemas.records import Incarnation, Pending
+from stoker.schemas.records import Incarnation, Pending, State
 from stoker.schemas.status import Action, Status
 from stoker.schemas.values import MASK, JsonMap
 from stoker.schemas.work import Claim, Event, Fate, Result, Task, TaskKind
@@ -75,6 +75,11 @@ class Step:
     def existing(self, row: Incarnation, action: Action | None = None) -> Existing:
         return self.handles.existing(row, action or row.action, self.now)
 
+    def stand_in(self, keepsake: JsonMap, physical_id: str | None = None) -> Incarnation:
+        """An incarnation that is never stored, for an object that no row holds."""
+        state = State(**keepsake)
+        return Incarnation(0, self.stack.id, self.task.name, "", self.claim.now, physical_id=physical_id, state=state)
+
     def start_something(self) -> None:
         """Say that the next commit begins new work, which only a running traversal may do."""
         if self.task.fate:
@@ -85,16 +90,16 @@ class Step:
         expired = self.task.fate is Fate.EXPIRED or self.now >= self.deadline
         return Interrupted("Timed out" if expired else f"{self.row.action if self.row else 'Action'} aborted")
 
-    def begin(self, row: Incarnation, action: Action, stages: list[str]) -> None:
+    def begin(self, row: Incarnation, action: Action, stages: list[str], notes: JsonMap) -> None:
         self.start_something()
         self.row, row.action = row, action
-        row.state.pending = Pending(self.task.id, stages, self.now)
+        row.state.pending = Pending(self.task.id, stages, self.now, notes=notes)
         self.announce(row, Status.IN_PROGRESS)
 
     def announce(self, row: Incarnation, status: Status, reason: str = "state changed") -> None:
         state = row.state
         row.status, row.reason = status, reason
-        if row.action is not Action.CREATE:
+        if row.action not in (Action.CREATE, Action.ADOPT):
             row.updated_at = self.claim.now
         event = Event.of(row)
         if row.action in (Action.CREATE, Action.UPDATE):

@@ -10,13 +10,13 @@ PROGRAMS = {
     Action.SUSPEND: ["suspend", "observe"],
     Action.RESUME: ["resume", "observe"],
     Action.CHECK: ["observe"],
-    Action.SNAPSHOT: ["snapshot", "observe"],
+    Action.SNAPSHOT: ["snapshot"],
 }
 
 
 async def act(step: Step) -> None:
     row, action = step.target, step.stack.action
-    if await actions.resume_own(step) or row is None:
+    if await actions.resume_own(step) or row is None or not row.state.kind:  # the last: it was never started
         return
     if row.state.pending and not row.child_id:
         await actions.inherit(step, row)
@@ -28,7 +28,8 @@ async def act(step: Step) -> None:
     if state.external and action is not Action.CHECK:
         return
     state.suspended |= action is Action.SUSPEND  # from the start, so that half a suspend is resumed too
-    await actions.perform(step, row, action, ["relay"] if row.child_id else list(PROGRAMS[action]))
+    program = ["relay"] if row.child_id else list(PROGRAMS[action])
+    await actions.perform(step, row, action, program, {"place": step.task.payload})
 
 
 async def refresh(step: Step) -> None:

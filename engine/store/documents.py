@@ -51,9 +51,9 @@ class Documents:
                     key = add({"data": document.data}, [], parts)
                 document.derived[_STORED] = key, parts
                 self._remember(key, document, sum(len(sealed) for _, sealed in parts.values()))
-            key, parts = document.derived[_STORED]
-            unsaved.update(parts)
-            return key
+            stored: tuple[str, Unsaved] = document.derived[_STORED]
+            unsaved.update(stored[1])
+            return stored[0]
 
         refs = [key_of(goal.template), key_of(goal.environment), key_of(goal.files)]
         inputs = goal.parameters, sorted(goal.hidden_parameters), goal.hidden_template, goal.facade

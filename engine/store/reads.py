@@ -19,7 +19,7 @@ class Reads:
         self._pool, self._vault = database.pool, database.vault
         self.stacks = SharedRead(self._stacks)
         self.named = SharedRead(self._named)  # every incarnation of a name
-        self.members = SharedRead(self._members)  # the current incarnations of a stack
+        self.in_stack = SharedRead(self._in_stack)
         self._credentials = SharedRead(self._fetch_credentials)
         self._known_credentials: LRUCache[int, JsonMap | None] = LRUCache(1000)
 
@@ -52,9 +52,9 @@ class Reads:
             found[row.stack_id, row.name].append(row)
         return found
 
-    async def _members(self, stack_ids: list[str]) -> Mapping[str, list[Incarnation]]:
+    async def _in_stack(self, stack_ids: list[str]) -> Mapping[str, list[Incarnation]]:
         found: dict[str, list[Incarnation]] = {stack_id: [] for stack_id in stack_ids}
-        for row in self._incarnations(await self._pool.fetch(SQL["members"], stack_ids)):
+        for row in self._incarnations(await self._pool.fetch(SQL["in_stack"], stack_ids)):
             found[row.stack_id].append(row)
         return found
 

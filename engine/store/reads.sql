@@ -5,8 +5,8 @@ SELECT * FROM stacks WHERE id = ANY ($1);
 SELECT r.* FROM unnest($1::text[], $2::text[]) wanted (stack_id, name)
 JOIN resources r ON (r.stack_id, r.name) = (wanted.stack_id COLLATE "C", wanted.name COLLATE "C");
 
--- name: members
-SELECT * FROM resources WHERE stack_id = ANY ($1) AND current;
+-- name: in_stack
+SELECT * FROM resources WHERE stack_id = ANY ($1);
 
 -- name: credentials
 SELECT id, body FROM credentials WHERE id = ANY ($1::bigint[]);

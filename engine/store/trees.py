@@ -93,6 +93,9 @@ class Trees:
     async def count_stacks(self, project: str) -> int:
         return int(await self.connection.fetchval(SQL["count_stacks"], project))
 
+    async def has_tasks(self, root_id: str) -> bool:
+        return bool(await self.connection.fetchval(SQL["has_tasks"], root_id))
+
     async def save_credential(self, credential: JsonMap) -> int:
         return int(await self.connection.fetchval(SQL["save_credential"], self._vault.seal(credential)))
 

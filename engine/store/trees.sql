@@ -59,6 +59,9 @@ SELECT array_agg(nextval('ids')) FROM generate_series(1, $1);
 -- name: count_stacks
 SELECT count(*) FROM stacks WHERE project = $1 AND deleted_at IS NULL AND owner IS NULL;
 
+-- name: has_tasks
+SELECT EXISTS (SELECT FROM stacks s JOIN tasks t ON t.stack_id = s.id WHERE s.root_id = $1 AND t.kind <> 'twin');
+
 -- name: save_credential
 INSERT INTO credentials (body) VALUES ($1) RETURNING id;
 

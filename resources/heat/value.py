@@ -42,6 +42,9 @@ class Value(ResourceType):
             if not admits(value):
                 yield f"Value {complaint}, though its type is {properties['type']}."
 
+    def foresee(self, properties: JsonMap, attribute: str) -> Json:
+        return properties.get("value") if attribute == "value" else None
+
     async def observe(self, resource: Existing) -> JsonMap:
         return {"value": resource.properties.get("value")}
 

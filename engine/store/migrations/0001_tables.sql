@@ -179,3 +179,44 @@ CREATE TABLE workers (
     started_at timestamptz NOT NULL DEFAULT now(),
     seen_at    timestamptz NOT NULL DEFAULT now()
 );
+
+CREATE TABLE snapshots (
+    id         text COLLATE "C" PRIMARY KEY,
+    stack_id   text COLLATE "C" NOT NULL,
+    name       text,
+    revision   text COLLATE "C" NOT NULL,
+    action     text NOT NULL,
+    status     text NOT NULL,
+    reason     text NOT NULL,
+    created_at timestamptz NOT NULL
+);
+CREATE INDEX snapshots_by_stack ON snapshots (stack_id);
+
+CREATE TABLE snapshot_parts (
+    id          bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    snapshot_id text COLLATE "C" NOT NULL,
+    path        text[] NOT NULL,
+    body        bytea NOT NULL,
+    UNIQUE (snapshot_id, path)
+);
+
+-- A snapshot ends with its traversal, however that comes about.
+CREATE FUNCTION end_snapshot() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE snapshots SET
+        status = CASE WHEN (NEW.action, NEW.status) = ('SNAPSHOT', 'COMPLETE') THEN 'COMPLETE' ELSE 'FAILED' END,
+        reason = NEW.reason
+    WHERE stack_id = NEW.id AND (action, status) = ('CREATE', 'IN_PROGRESS');
+    RETURN NULL;
+END $$;
+CREATE TRIGGER end_snapshot AFTER UPDATE ON stacks FOR EACH ROW
+WHEN (OLD.action = 'SNAPSHOT' AND OLD.traversal IS NOT NULL AND OLD.traversal IS DISTINCT FROM NEW.traversal)
+EXECUTE FUNCTION end_snapshot();
+
+-- Root stacks whose events are also sent elsewhere.
+CREATE TABLE event_sinks (
+    stack_id   text COLLATE "C" PRIMARY KEY,
+    body       bytea NOT NULL,
+    sent       bigint NOT NULL,  -- the last event that has gone
+    held_until timestamptz NOT NULL DEFAULT now()
+);
