@@ -223,7 +223,9 @@ class Cloud:
             token = await self._token(rejected=token)
             signed = {"X-Auth-Token": token.text, **headers}
             reply = await transport.send(service, method, url, signed, body, query, guard)
-            if reply.status != 401:
+            # Keystone answers 404 to a token whose trust or user is gone. Renewing it tells that from a missing object.
+            doubtful = reply.status == 404 and service == "identity" and self._credential
+            if reply.status != 401 and not doubtful:
                 break
         if reply.status >= 300:
             # A create's 404 is about something that it refers to.

@@ -2,9 +2,10 @@
 
 import ipaddress
 import socket
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from stoker.resources.outcomes import Failed
+from stoker.resources.cloud.errors import Reply
+from stoker.resources.outcomes import Failed, Transient
 from stoker.schemas.settings import Settings
 
 if TYPE_CHECKING:
@@ -28,6 +29,21 @@ def may_reach(text: str, settings: Settings) -> bool:
 
 async def fetch(url: str, settings: Settings, resolver: "AbstractResolver | None" = None) -> str:
     """Raises Failed, in words that repeat nothing that the other end said."""
+    try:
+        reply = await exchange("GET", url, settings, resolver)
+        if reply.status != 200:
+            raise Failed(f"the answer had status {reply.status}")
+        return str(reply.body.decode())
+    except UnicodeDecodeError:
+        raise Failed(f"Could not fetch {url}: it is not UTF-8 text.") from None
+    except Failed as error:
+        raise Failed(f"Could not fetch {url}: {error}.") from error
+
+
+async def exchange(
+    method: str, url: str, settings: Settings, resolver: "AbstractResolver | None" = None, **options: Any
+) -> Reply:
+    """One request, with aiohttp's `options`, under the address policy. The body of the reply is bytes."""
     import aiohttp
 
     refused = False
@@ -41,13 +57,10 @@ async def fetch(url: str, settings: Settings, resolver: "AbstractResolver | None
             raise PermissionError
         return socket.socket(family, kind, protocol)
 
-    def failure(cause: str) -> Failed:
-        return Failed(f"Could not fetch {url}: {cause}.")
-
     if not url.lower().startswith(("http://", "https://")):
-        raise failure("Invalid URL scheme; only http and https are fetched")
+        raise Failed("Invalid URL scheme; only http and https are fetched")
     if not settings.fetch_public and not settings.fetch_networks:  # not even a name is looked up
-        raise failure("fetching is turned off (STOKER_FETCH_PUBLIC)")
+        raise Failed("fetching is turned off (STOKER_FETCH_PUBLIC)")
     body = bytearray()
     try:
         async with (
@@ -57,18 +70,16 @@ async def fetch(url: str, settings: Settings, resolver: "AbstractResolver | None
                 headers={"User-Agent": "stoker", "Accept-Encoding": "identity"},
                 auto_decompress=False,
             ) as session,
-            session.get(url) as response,
+            session.request(method, url, **options) as response,
         ):
-            if response.status != 200:
-                raise failure(f"the answer had status {response.status}")
             async for chunk in response.content.iter_any():
                 body += chunk
                 if len(body) > settings.max_request_bytes:
-                    raise failure(f"it is over {settings.max_request_bytes} bytes (STOKER_MAX_REQUEST_BYTES)")
+                    raise Failed(f"it is over {settings.max_request_bytes} bytes (STOKER_MAX_REQUEST_BYTES)")
+    except aiohttp.ClientConnectorCertificateError as error:
+        raise Failed("its certificate is not trusted") from error
     except (aiohttp.ClientError, TimeoutError, ValueError) as error:
-        denied = "its address is not allowed (STOKER_FETCH_NETWORKS)"
-        raise failure(denied if refused else "there was no usable answer") from error
-    try:
-        return body.decode()
-    except UnicodeDecodeError:
-        raise failure("it is not UTF-8 text") from None
+        if refused:
+            raise Failed("its address is not allowed (STOKER_FETCH_NETWORKS)") from error
+        raise Transient("there was no usable answer") from error
+    return Reply(response.status, response.headers, bytes(body))

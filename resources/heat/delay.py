@@ -40,7 +40,8 @@ class Delay(ResourceType):
         given = resource.properties
         if resource.action in given["actions"]:
             jitter = given["max_jitter"] * given["jitter_multiplier"] * random.random()
-            wait_until(resource, resource.progress.setdefault("seconds", given["min_wait"] + jitter), Cause.TIMER)
+            resource.progress.setdefault("seconds", given["min_wait"] + jitter)
+            wait_until(resource, resource.progress["seconds"], Cause.TIMER)
         if resource.action == Action.DELETE:
             raise Gone
         return {}

@@ -6,14 +6,14 @@ from urllib.parse import quote
 
 from stoker.resources.cloud import Cloud
 from stoker.resources.cloud.errors import Refused
+from stoker.resources.cloud.other import OtherCloud
 from stoker.resources.contract import Draft, Existing, ResourceType
 from stoker.resources.outcomes import Failed, Gone, NotYet, Transient
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.status import Action
-from stoker.schemas.values import UNKNOWN, Json, JsonMap, is_known, select
+from stoker.schemas.values import Json, JsonMap, is_known, select
 
 SERVICE = "orchestration"
-OTHER_CLOUD = ("credential_secret_id", "ca_cert", "insecure")
 
 
 def _region(properties: JsonMap) -> str | None:
@@ -21,9 +21,16 @@ def _region(properties: JsonMap) -> str | None:
     return region
 
 
+def _cloud_of(own: Cloud, properties: JsonMap) -> Cloud | OtherCloud:
+    context = properties.get("context", {})
+    if secret_id := context.get("credential_secret_id"):
+        return OtherCloud(own, secret_id, context.get("ca_cert"), context["insecure"])
+    return own
+
+
 async def _call(resource: Draft, method: str, path: str, body: Json = None, **query: Json) -> Json:
-    region = _region(resource.properties)
-    return (await resource.cloud.request(method, SERVICE, path, body, query=query, region=region)).body
+    there, region = _cloud_of(resource.cloud, resource.properties), _region(resource.properties)
+    return (await there.request(method, SERVICE, path, body, query=query, region=region)).body
 
 
 async def _listed(resource: Draft, **filters: str) -> list[JsonMap]:
@@ -57,7 +64,7 @@ def _complaint(error: Refused) -> str:
 
 
 class RemoteStack(ResourceType):
-    description = "A stack in this or another region. It is handed this stack's files, registry and parameter defaults."
+    description = "A stack in any region or cloud. It is handed this stack's files, registry and parameter defaults."
     service = SERVICE
     holds_data = True
     unique = True
@@ -69,9 +76,11 @@ class RemoteStack(ResourceType):
             update=True,
             fields={
                 "region_name": Property("string", "The region; by default, this one."),
-                "credential_secret_id": Property("string", "Refused.", update=True, support="unsupported"),
-                "ca_cert": Property("string", "Refused.", update=True, support="unsupported"),
-                "insecure": Property("boolean", "Refused if true.", default=False, update=True, support="unsupported"),
+                "credential_secret_id": Property(
+                    "string", "A Barbican secret that logs in to another cloud.", update=True
+                ),
+                "ca_cert": Property("string", "The certificates to trust on that cloud, as PEM.", update=True),
+                "insecure": Property("boolean", "Whether to trust any certificate there.", default=False, update=True),
             },
         ),
         "template": Property("string", "The template, as text.", required=True, update=True),
@@ -84,26 +93,34 @@ class RemoteStack(ResourceType):
     }
 
     def validate(self, properties: JsonMap) -> Iterable[str]:
-        for name in OTHER_CLOUD:
-            if select(properties, ("context", name)) not in (None, "", False, UNKNOWN):
-                yield f"context.{name} is not supported: only regions of this cloud's catalog can be reached."
+        context = properties.get("context", {})
+        if is_known(context) and not context.get("credential_secret_id"):
+            for name in filter(context.get, ("ca_cert", "insecure")):
+                yield f"context.{name} needs credential_secret_id: in this cloud, the operator says what is trusted."
 
     def replaced_by(self, changed: frozenset[str], old: JsonMap, new: JsonMap) -> Iterable[str]:
-        return ["context"] if _region(old) != _region(new) else []
+        """A new secret may be the same account with a new password, so only gaining or losing one is a move."""
+
+        def place(properties: JsonMap) -> object:
+            return _region(properties), bool(select(properties, ("context", "credential_secret_id")))
+
+        return ["context"] if place(old) != place(new) else []
 
     async def examine(self, cloud: Cloud, properties: JsonMap, handed_down: JsonMap) -> None:
-        if not is_known([_region(properties), properties["template"]]):
+        if not is_known([properties.get("context"), properties["template"]]):
             return
-        account = await cloud.account()
-        region = _region(properties) or account.region
-        if not await cloud.has(SERVICE, region):
-            cause = f"{cloud.interface} endpoint for {SERVICE} service in {region} region not found"
+        there, region = _cloud_of(cloud, properties), _region(properties)
+        if there is cloud:
+            region = region or (await cloud.account()).region
+        if not await there.has(SERVICE, region):
+            interface = cloud.settings.interface if there is cloud else "public"
+            cause = f"{interface} endpoint for {SERVICE} service in {region} region not found"
             raise Failed(f'Cannot establish connection to Heat endpoint at region "{region}" due to "{cause}"')
         body = _body(properties, handed_down)
         if not is_known(body["parameters"]):
             del body["parameters"]
         try:
-            await cloud.post(SERVICE, "/validate", body, region=region)
+            await there.request("POST", SERVICE, "/validate", body, region=region)
         except Transient:
             raise
         except Refused as error:

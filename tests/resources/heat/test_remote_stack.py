@@ -12,9 +12,12 @@ from tests.support.groups import heat, hot
 @pytest.fixture
 async def regions(start_stoker, sandbox, http):
     far = await start_stoker(auth="keystone")
-    regions = SimpleNamespace(far=far, creates=0, replies_to_lose=0)
+    regions = SimpleNamespace(far=far, creates=0, replies_to_lose=0, secrets={})
 
     async def relay(request):
+        if request.path.startswith("/v1/secrets/"):  # it is this cloud's Barbican as well
+            secret = regions.secrets.get(request.path.split("/")[3])
+            return web.Response(text=json.dumps(secret), status=200 if secret else 404)
         headers = {name: request.headers[name] for name in ("X-Auth-Token", "Content-Type") if name in request.headers}
         body = await request.read() or None
         async with http.request(request.method, far.url + request.path_qs, data=body, headers=headers) as reply:
@@ -28,25 +31,29 @@ async def regions(start_stoker, sandbox, http):
     runner = web.ServerRunner(web.Server(relay, access_log=None), shutdown_timeout=0.1)
     await runner.setup()
     await web.TCPSite(runner, "127.0.0.1", 0).start()
-    url = f"http://127.0.0.1:{runner.addresses[0][1]}/v1/{far.project}"
+    root = f"http://127.0.0.1:{runner.addresses[0][1]}"
+    url = f"{root}/v1/{far.project}"
     tables = sandbox.world.tables
     tables["services"]["far"] = {"id": "far", "type": "orchestration", "name": "stoker"}
     for region in "Far", sandbox.clouds_entry()["region_name"]:
         entry = {"id": region, "service_id": "far", "interface": "public", "url": url, "region_id": region}
         tables["endpoints"][region] = entry
-    regions.near = await start_stoker()
+    tables["services"]["keys"] = {"id": "keys", "type": "key-manager", "name": "barbican"}
+    tables["endpoints"]["keys"] = {"id": "keys", "service_id": "keys", "interface": "public", "url": root}
+    regions.near = await start_stoker(fetch_networks=["127.0.0.0/8"])
     yield regions
     await regions.near.clear_away(5)
     del tables["services"]["far"], tables["endpoints"]["Far"], tables["endpoints"][region]
+    del tables["services"]["keys"], tables["endpoints"]["keys"]
     await runner.cleanup()
 
 
-def remote(region="Far", value="x", inner=None):
+def remote(region="Far", value="x", inner=None, **context):
     inner = inner or hot(
         {"said": ["it", "said"]}, it={"type": "inner.yaml", "properties": {"word": {"get_param": "word"}}}
     )
     text = json.dumps(inner | {"parameters": {"word": {"type": "string"}}})
-    stack = heat("Stack", context={"region_name": region}, template=text, parameters={"word": value})
+    stack = heat("Stack", context={"region_name": region, **context}, template=text, parameters={"word": value})
     return hot({"outputs": ["remote", "outputs"]}, remote=stack)
 
 
@@ -78,3 +85,19 @@ async def test_the_region_and_the_template_are_checked_before_anything_is_made(r
     refusal = await regions.near.refusal(remote(inner=hot(it={"type": "No::Such::Type"})))
     assert 'at region "Far"' in refusal and "No::Such::Type" in refusal
     assert regions.creates == 0
+
+
+async def test_a_secret_reaches_another_cloud_and_its_loss_is_not_the_stacks(regions, sandbox, start_stoker):
+    regions.secrets["login"] = sandbox.clouds_entry()
+    template = remote(credential_secret_id="login")
+    assert "address is not allowed" in await (await start_stoker()).refusal(template, files=files())
+
+    stack = await regions.near.create(template, files=files())
+    there = await regions.far.stack(await stack.physical_id("remote"))
+    assert await stack.outputs() == {"outputs": {"said": "x"}}
+    secret = regions.secrets.pop("login")
+    await stack.delete(expect="DELETE_FAILED")
+    assert "secret login" in await stack.reason()
+    regions.secrets["login"] = secret
+    await stack.delete()
+    assert await there.status() == "DELETE_COMPLETE"
