@@ -116,7 +116,10 @@ class RestType(ResourceType):
         path = path or self.path
         if "{" not in path:
             return path
-        return path.format_map({name: quote(str(value), safe="") for name, value in resource.properties.items()})
+        try:
+            return path.format_map({name: quote(str(value), safe="") for name, value in resource.properties.items()})
+        except KeyError as missing:  # an external resource need have no properties
+            raise Failed(f"The {self.title} cannot be found without the property {missing}.") from None
 
     def url(self, resource: Existing) -> str:
         return f"{self.collection_url(resource)}/{quote(resource.id, safe='')}"

@@ -70,9 +70,12 @@ class Tokens(Collection):
         self.service.route("DELETE", self.path, self.handle_delete)
         self.service.route("GET", "/auth/catalog", lambda call: {"catalog": self._catalog(call.caller.project_id)})
 
-    def caller(self, text: str) -> Caller:
+    def caller(self, text: str, *, at_keystone: bool = False) -> Caller:
         token = self._live(text)
         if token is None:
+            orphaned = self.objects.get(text, {}).get("trust_id")
+            if orphaned and at_keystone and orphaned not in self.world.tables["trusts"]:
+                raise Refuse(404, f"Could not find trust: {orphaned}.")
             raise Refuse(401, UNAUTHORISED)
         return Caller(token["user_id"], token["scope"].get("project_id", ""), [role["name"] for role in token["roles"]])
 

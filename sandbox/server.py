@@ -141,7 +141,8 @@ class Sandbox(Faults):
                 raise Refuse(404, f"The sandbox does not serve {call.method} {call.path}.", "HTTPNotFound")
             call.params = match.groupdict()
             if not route.public:
-                call.caller = self.world.of(Tokens).caller(call.headers.get("X-Auth-Token", ""))
+                token = call.headers.get("X-Auth-Token", "")
+                call.caller = self.world.of(Tokens).caller(token, at_keystone=call.service == "identity")
             result = route.handler(call)
             result = await result if inspect.isawaitable(result) else result
         except Refuse as error:

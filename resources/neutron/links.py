@@ -52,6 +52,8 @@ class Link(ResourceType, ABC):
 
     async def observe(self, resource: Existing) -> JsonMap:
         resource.data.pop("sent", None)
+        if any(declared.required and name not in resource.properties for name, declared in self.properties.items()):
+            raise Failed(f"The {self.title} has no id of its own, so it cannot be an external resource.")
         if not await self._is_ours(resource):
             raise Gone(f"The {self.title} does not exist.")
         if resource.action is Action.DELETE:
