@@ -44,8 +44,17 @@ _PASSED_ON = ("device_name", "device_type", "disk_bus", "boot_index", "volume_si
 
 
 def block_devices(properties: JsonMap) -> list[JsonMap]:
-    """Nova's `block_device_mapping_v2`."""
+    """In the form of Nova's `block_device_mapping_v2`."""
     return [_device(entry) for entry in _entries(properties)]
+
+
+def boot_devices(properties: JsonMap) -> list[JsonMap]:
+    """Once any device is listed, Nova wants the root among them, even if that is only the image."""
+    devices = block_devices(properties)
+    if not devices or any(device["boot_index"] == 0 for device in devices):
+        return devices
+    root = {"source_type": "image", "destination_type": "local", "uuid": properties["image"], "boot_index": 0}
+    return [root | {"delete_on_termination": True}, *devices]
 
 
 def given_volumes(properties: JsonMap) -> list[JsonMap]:

@@ -24,9 +24,8 @@ AT_REST = {"ACTIVE", "SHUTOFF", "PAUSED", "SUSPENDED", "SHELVED", "SHELVED_OFFLO
 
 
 def _states(ready: set[str]) -> States:
-    gone = {"DELETED", "SOFT_DELETED"}
     return States(
-        ready=ready, busy=BUSY, error={"ERROR"}, suspended={"SUSPENDED"}, gone=gone, reason=("fault", "message")
+        ready=ready, busy=BUSY, error={"ERROR"}, suspended={"SUSPENDED"}, gone={"DELETED"}, reason=("fault", "message")
     )
 
 
@@ -86,7 +85,7 @@ class Server(GuestServer, RestType):
             "metadata": as_text(properties["metadata"]),
             "security_groups": [{"name": group} for group in properties["security_groups"] if group],
             "personality": [{"path": path, "contents": changes.encoded(str(text))} for path, text in files],
-            "block_device_mapping_v2": disks.block_devices(properties),
+            "block_device_mapping_v2": disks.boot_devices(properties),
         }
         return {field: value for field, value in body.items() if value or value is False}
 
@@ -160,6 +159,10 @@ class Server(GuestServer, RestType):
         await interfaces.free_floating_ips(resource)
         await super().delete(resource)
         resource.progress["deleting"] = True
+        server = await self.fetch(resource)
+        # Where a cloud keeps deleted servers for a while, they go on holding their ports and volumes.
+        if server[TASK] == "soft-deleting" or server["status"] == "SOFT_DELETED":
+            await changes.act(resource, "forceDelete")
 
     async def discard(self, resource: Draft) -> None:
         await interfaces.discard_ports(resource)

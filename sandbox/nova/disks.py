@@ -14,11 +14,10 @@ def check(world: World, caller: Caller, devices: list[JsonMap], has_image: bool)
     order = sorted(index for device in devices if (index := int(device.get("boot_index", -1))) >= 0)
     if not (has_image or devices):
         raise Refuse(400, "Missing imageRef attribute")
-    order = [0, *order] if has_image and 0 not in order else order
-    if order != list(range(len(order))) or not order:
+    if devices and (order != list(range(len(order))) or not order):
         raise Refuse(400, "Block Device Mapping is Invalid: Boot sequence for the instance is not valid.")
     for device in devices:
-        if device["source_type"] == "blank":
+        if device["destination_type"] == "local":
             continue
         source = world.tables[_TABLES[device["source_type"]]].get(device["uuid"])
         if not source or not world.collections[_TABLES[device["source_type"]]].visible(caller, source):

@@ -42,6 +42,7 @@ class Operations:
             "rebuild": self._rebuild,
             "changePassword": self._change_password,
             "createImage": self._create_image,
+            "forceDelete": lambda call, server, arguments: self.servers.vanish(server),
         }
         add_actions(self.servers, actions | dict.fromkeys(SWITCHES, self._switch))
         for method, path, handler in [

@@ -62,6 +62,7 @@ class Servers(Collection):
         "_volumes": {},
         "_actions": [],  # the latest first
     }
+    keeps_deleted = False  # as where an operator has set reclaim_instance_interval
 
     def view(self, found: JsonMap, call: Call | None = None) -> JsonMap:
         version = call.version if call else ()
@@ -171,6 +172,12 @@ class Servers(Collection):
         for port in interfaces.ports_of(self.world, found):
             if port["id"] == port_id:
                 interfaces.unplug(self.world, found, port)
+
+    def delete(self, caller: Caller, found: JsonMap) -> None:
+        if self.keeps_deleted:
+            found["status"] = "SOFT_DELETED"
+        else:
+            super().delete(caller, found)
 
     def on_delete(self, caller: Caller, found: JsonMap) -> None:
         found[TASK] = "deleting"

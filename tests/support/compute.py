@@ -3,7 +3,8 @@
 import uuid
 
 from stoker.resources.lookups import resolve
-from tests.support.optional import exists, ref, require
+from stoker.resources.outcomes import Gone
+from tests.support.optional import ref, require
 
 UNBOOTABLE = "lab.unbootable"
 
@@ -58,7 +59,11 @@ async def ports(cloud, **filters):
 
 
 async def is_gone(cloud, service, path):
-    return not await exists(cloud, service, path)
+    """Nova shows a server as DELETED for a moment."""
+    try:
+        return (await cloud.get(service, path)).get("server", {}).get("status") == "DELETED"
+    except Gone:
+        return True
 
 
 async def require_admin(cloud):
