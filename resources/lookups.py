@@ -11,7 +11,8 @@ from stoker.resources.outcomes import Failed, Gone
 from stoker.schemas.properties import Property, Schema
 from stoker.schemas.values import Json, JsonMap
 
-UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
+UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+KEYSTONE_ID = re.compile(r"[0-9a-f]{32}")  # to any other service, that is a name
 NAME_IN_DOMAIN = re.compile(r"(.+)\{(.+)\}")  # Keystone's "name{domain}"
 CANDIDATES_SHOWN = 10
 
@@ -124,7 +125,7 @@ async def _resolve_within(cloud: Cloud, declared: Property, value: Json) -> Json
 
 async def resolve(cloud: Cloud, kind: str, value: str) -> str:
     """The id of the one object that has this name or id. A UUID is taken as it is, with no call."""
-    if UUID.fullmatch(value):
+    if _looks_like_id(kind, value):
         return value
     return await cloud.once((kind, value), lambda: _search(cloud, KINDS[kind], value))
 
@@ -143,7 +144,11 @@ async def verify(cloud: Cloud, kind: str, value: str) -> str:
                 raise
         return value
 
-    return await (cloud.once((kind, value), show) if UUID.fullmatch(value) else resolve(cloud, kind, value))
+    return await (cloud.once((kind, value), show) if _looks_like_id(kind, value) else resolve(cloud, kind, value))
+
+
+def _looks_like_id(kind: str, value: str) -> bool:
+    return bool(UUID.fullmatch(value) or (kind.startswith("keystone.") and KEYSTONE_ID.fullmatch(value)))
 
 
 async def _search(cloud: Cloud, kind: Kind, value: str) -> str:

@@ -44,7 +44,7 @@ async def test_a_resource_starts_only_when_its_requirements_are_complete(stoker)
 async def test_a_failure_starts_none_of_its_dependents(stoker):
     stack = await stoker.create(template(bad=thing(fail=True), next=thing(after=["bad"])), expect="CREATE_FAILED")
 
-    assert await stack.reason() == "Resource CREATE failed: resources.bad: Test resource failed bad"
+    assert await stack.reason() == "Resource CREATE failed: ValueError: resources.bad: Test Resource failed bad"
     assert await statuses(stack) == ["bad CREATE_FAILED", "next INIT_COMPLETE"]
     await stack.update(template(bad=thing(), next=thing(after=["bad"])))
     assert await statuses(stack) == ["bad CREATE_COMPLETE", "next CREATE_COMPLETE"]

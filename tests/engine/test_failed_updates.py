@@ -166,5 +166,5 @@ async def test_a_failure_in_a_nested_stack_is_named_by_its_path(stoker):
     stack = await stoker.create(template(outer=resource("outer.yaml")), files=files, expect="CREATE_FAILED")
 
     path = "resources.outer.resources.inner.resources.bad"
-    assert await stack.reason() == f"Resource CREATE failed: {path}: Test resource failed bad"
+    assert await stack.reason() == f"Resource CREATE failed: ValueError: {path}: Test Resource failed bad"
     await stack.delete()

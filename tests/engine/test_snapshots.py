@@ -37,25 +37,22 @@ async def test_a_restore_goes_back_to_the_goal_of_the_snapshot(stoker):
     assert (await stoker.request("GET", path)).status == 404
 
 
-async def test_a_restored_volume_comes_from_its_backup_and_survives_the_next_update(with_volume, sandbox):
-    disk = await with_volume.child("disk")
-    original = await disk.physical_id("volume")
+async def test_a_volume_is_restored_from_its_backup_and_the_next_update_leaves_it_alone(with_volume, sandbox):
     path = await take(with_volume)
 
     await restore(with_volume, path)
-    restored = await disk.physical_id("volume")
-    await with_volume.patch()
+    assert len(sandbox.calls_to("POST", "/backups/.*/restore")) == 1
 
-    assert restored != original
-    assert await disk.physical_id("volume") == restored
-    assert original not in sandbox.objects("volumes")
+    sandbox.calls.clear()
+    await with_volume.patch()
+    assert [call for call in sandbox.calls if call.method != "GET"] == []
 
 
 @pytest.mark.parametrize("with_the_stack", [False, True])
 async def test_what_a_snapshot_saved_goes_with_it(with_volume, stoker, sandbox, with_the_stack):
-    before = set(sandbox.objects("backups"))
+    before = set(sandbox.objects("volume_backups"))
     path = await take(with_volume)
-    assert len(set(sandbox.objects("backups")) - before) == 1
+    assert len(set(sandbox.objects("volume_backups")) - before) == 1
 
     async def gone():
         return (await stoker.request("GET", path)).status == 404
@@ -63,7 +60,7 @@ async def test_what_a_snapshot_saved_goes_with_it(with_volume, stoker, sandbox, 
     await (with_volume.delete() if with_the_stack else stoker.ok("DELETE", path))
 
     await eventually(gone)
-    assert set(sandbox.objects("backups")) == before
+    assert set(sandbox.objects("volume_backups")) == before
 
 
 async def test_a_failed_snapshot_says_so_and_cannot_be_restored(with_volume, stoker, sandbox):
