@@ -1,6 +1,7 @@
 """Nova's place in the catalog, and its fixtures."""
 
 from stoker.sandbox.actions import fault_body
+from stoker.sandbox.cinder.volumes import ZONE
 from stoker.sandbox.nova.aggregates import Aggregates
 from stoker.sandbox.nova.ingredients import Flavors, KeyPairs, ServerGroups
 from stoker.sandbox.nova.operations import Operations
@@ -33,6 +34,8 @@ class Nova(Service):
 
     def add_routes(self) -> None:
         add_quota_routes(self, QUOTAS.split())
+        zones = [{"zoneName": ZONE, "zoneState": {"available": True}, "hosts": None}]
+        self.route("GET", "/os-availability-zone", lambda call: {"availabilityZoneInfo": zones})
 
     def error_body(self, error: Refuse) -> Json:
         return fault_body(error)
