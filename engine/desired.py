@@ -121,7 +121,8 @@ def _evaluate_properties(given: Expression, scope: Scope) -> tuple[Json, set[str
             if whole is not UNKNOWN and not isinstance(whole, dict):
                 raise Fault("The properties must be a map, not {}.", whole)
         except Fault as fault:
-            fault.cause = fault.text(scope.hidden)
+            if scope.hidden:
+                fault.conceal()
             return UNKNOWN, set(), [fault]
         return whole, set(whole) if scope.hidden and whole is not UNKNOWN else set(), []
     values, hidden, faults = {}, set(), []

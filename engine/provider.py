@@ -58,7 +58,10 @@ class Provider(Composite):
         name, rest = str(path[0]), path[1:]
         if name.startswith("resource."):
             member, *inner = name.split(".", 2)[1:]
-            return await nested.attribute(member, (*inner, *rest)) if inner or rest else await nested.reference(member)
+            value = await (nested.attribute(member, (*inner, *rest)) if inner or rest else nested.reference(member))
+            if value is None and all(each.name != member for each in await nested.members()):
+                raise Failed(f"The nested stack of {resource.name} has no resource {member}.")
+            return value
         if name in await nested.outputs():
             return select(await nested.output(name), rest)
         raise Failed(f"The Referenced Attribute ({resource.name} {name}) is incorrect.")

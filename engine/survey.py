@@ -199,7 +199,9 @@ class Survey:
                 if handler := handlers.get(name):
                     needs.append(name)
                     if not _has_attribute(handler, attribute):
-                        cause = f"The Referenced Attribute ({name} {attribute}) is incorrect."
+                        cause = scrub(
+                            f"The Referenced Attribute ({name} {attribute}) is incorrect.", level.blueprint.secrets
+                        )
                         fault = Fault(cause + suggest(attribute, handler.attributes), kind="InvalidTemplateAttribute")
                         self._fault(level, blame(fault, call.source), path)
         except Invalid as error:

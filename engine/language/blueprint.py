@@ -17,7 +17,7 @@ from stoker.engine.language.expressions import (
     truth,
     written,
 )
-from stoker.engine.language.faults import MAX_DEPTH, Fault, scrub, suggest
+from stoker.engine.language.faults import MAX_DEPTH, Fault, suggest
 from stoker.engine.language.parameters import Parameter
 from stoker.engine.language.reading import locate
 from stoker.engine.language.registry import registry_of
@@ -93,7 +93,7 @@ class Blueprint:
 
     def problem(self, fault: Fault, path: Path, hidden: bool = False) -> Problem:
         if hidden:  # a name in the message may have been computed
-            fault.cause = scrub(fault.cause, self.secrets)
+            fault.conceal(self.secrets)
         return locate(self.goal.template, fault, path, hidden or self.goal.hidden_template)
 
     # Parameters.
@@ -148,9 +148,9 @@ class Blueprint:
         try:
             self._conditions[name] = truth(conditions[name], scope)
         except Fault as fault:
-            # Whoever asked is somewhere else in the template, and may not know that a hidden value was read.
-            cause = scrub(fault.text(scope.hidden), self.secrets if scope.hidden else ())
-            raise Fault(f'In the condition "{name}": {cause}', kind=fault.kind) from None
+            if scope.hidden:
+                fault.conceal(self.secrets)
+            raise Fault(f'In the condition "{name}": {fault.cause}', fault.value, kind=fault.kind) from None
         return self._conditions[name]
 
     def holds(self, condition: Expression, path: Path) -> bool | Unknown:
@@ -200,7 +200,7 @@ class Blueprint:
                     yield node, name, evaluate(args[1], scope) if len(args) > 1 else UNKNOWN
             except Fault as fault:
                 if scope.hidden:
-                    fault.cause = scrub(fault.text(hidden=True), self.secrets)
+                    fault.conceal(self.secrets)
                 yield fault if isinstance(node, Mistake) else blame(fault, node.source)
 
     def requires(self, name: str) -> Collection[str]:

@@ -26,6 +26,10 @@ class Fault(Exception):
         self.path = (*steps, *self.path)
         return self
 
+    def conceal(self, secrets: Iterable[str] = ()) -> None:
+        """For a fault that is handed to someone who cannot tell that a hidden value went into it."""
+        self.cause, self.value = scrub(self.text(hidden=True), secrets), None
+
     def text(self, hidden: bool = False) -> str:
         shown = MASK if hidden else repr(self.value)
         return self.cause.replace("{}", shown if len(shown) <= 120 else f"{shown[:117]}...", 1)
