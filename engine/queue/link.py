@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from typing import Self
 
 import aio_pika
-from aio_pika.abc import AbstractChannel, AbstractConnection, AbstractIncomingMessage, AbstractQueue, Arguments
+from aio_pika.abc import AbstractChannel, AbstractIncomingMessage, AbstractQueue, Arguments
 from aio_pika.exceptions import AMQPError, ChannelInvalidStateError
 from pydantic import TypeAdapter, ValidationError
 from yarl import URL
@@ -34,26 +34,28 @@ def queue_name(lane: Lane) -> str:
 
 
 class Link:
-    def __init__(self, connection: AbstractConnection) -> None:
+    _channel: AbstractChannel
+
+    def __init__(self, url: URL) -> None:
         self.broken = asyncio.Event()
-        self._connection = connection
-        self._channel: AbstractChannel = connection.channel(on_return_raises=True)
+        self._connection = aio_pika.Connection(url.with_query({"heartbeat": HEARTBEAT_SECONDS, **url.query}))
         self._queues: list[AbstractQueue] = []
         self._consumers: list[tuple[AbstractQueue, str]] = []
 
     @classmethod
     async def open(cls, url: URL) -> Self:
-        async with asyncio.timeout(ANSWER_SECONDS):
-            link = cls(await aio_pika.connect(url.with_query({"heartbeat": HEARTBEAT_SECONDS, **url.query})))
-            try:
-                await link._declare()
-            except BaseException:
-                await link.close()
-                raise
+        link = cls(url)
+        try:
+            async with asyncio.timeout(ANSWER_SECONDS):
+                await link._connect()
+        except BaseException:
+            await link.close()
+            raise
         return link
 
-    async def _declare(self) -> None:
-        await self._channel.initialize()
+    async def _connect(self) -> None:
+        await self._connection.connect()
+        self._channel = await self._connection.channel(on_return_raises=True)
         self._channel.close_callbacks.add(self._break)
         # The broker cancels a consumer whose queue was deleted. The next link declares it again.
         (await self._channel.get_underlay_channel()).on_consumer_cancel_callbacks.add(self._break)

@@ -72,6 +72,17 @@ async def test_stacks_and_their_objects_survive_a_restart_and_a_kill(up, folder)
     assert {mode(folder / name) for name in ("token", "secret_key", "clouds.yaml")} == {0o600}
 
 
+async def test_the_sandbox_alone_prints_an_entry_with_which_one_can_log_in(processes, tmp_path):
+    process = await processes.start("sandbox", "--port", 0).said("region_name")
+    (tmp_path / "clouds.yaml").write_text(process.output)
+    listing = await run(
+        *("openstack", "--os-cloud", "sandbox", "network", "list"),
+        env={"OS_CLIENT_CONFIG_FILE": str(tmp_path / "clouds.yaml")},
+    )
+    assert "public" in listing.stdout, listing.stderr
+    assert await process.stop() == 0
+
+
 def test_the_demo_tells_its_story():
     demo = subprocess.run([sys.executable, NETWORK_FILE.with_name("demo.py")], capture_output=True, text=True)
     assert (demo.returncode, demo.stderr) == (0, "")

@@ -77,13 +77,13 @@ async def test_the_sdk(stoker):
 
         stack = proxy.create_stack(name="web", tags=["blue"], **documents)
         stack = proxy.wait_for_status(stack, "CREATE_COMPLETE", ["CREATE_FAILED"], interval=0.1, wait=120)
-        assert [each.name for each in proxy.stacks(tags="blue")] == ["web"]
+        assert [each.name for each in proxy.stacks(tags=["blue"])] == ["web"]
         assert {each["output_key"] for each in proxy.find_stack("web").outputs} == {"web_address", "database_address"}
         assert {each.status for each in proxy.resources(stack)} == {"CREATE_COMPLETE"}
-        assert list(proxy.stack_events(stack))[-1].resource_status == "CREATE_COMPLETE"
+        assert list(proxy.stack_events(stack, sort_dir="asc"))[-1].resource_status == "CREATE_COMPLETE"
         assert "subnet" in proxy.get_stack_template(stack).resources
 
-        proxy.update_stack(stack, parameters={"pool": NEW_POOL}, **documents)
+        proxy.update_stack(proxy.get_stack(stack.id), parameters={"pool": NEW_POOL}, **documents)
         proxy.wait_for_status(proxy.get_stack(stack.id), "UPDATE_COMPLETE", ["UPDATE_FAILED"], interval=0.1, wait=120)
         proxy.delete_stack(stack)
         proxy.wait_for_delete(stack, interval=0.1, wait=120)

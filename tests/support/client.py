@@ -186,7 +186,7 @@ class Stack:
         except AssertionError as error:
             story = [f"{error}. {self.name} is {await self.status()}: {await self.reason()}"] + [
                 f"  {event['resource_name']} {event['resource_status']}: {event['resource_status_reason']}"
-                for event in (await self.events(nested_depth=5))[-15:]
+                for event in (await self.events(nested_depth=5, sort_dir="asc"))[-15:]
             ]
             raise AssertionError("\n".join(story)) from None
 
