@@ -109,6 +109,7 @@ class _Future(Reader):
         nested = await self._present.nested(future)
         members = await nested.members() if nested and handler.needs_members else ()
         outline = Outline(desired.properties, desired.update_policy, future.state.data, members, nested is None)
+        outline = replace(outline, most_members=self._engine.settings.max_resources)
         if not handler.foreseeable(outline):
             change.opaque, future.child_id = True, None
             return

@@ -33,6 +33,7 @@ class Outline:
     members: Sequence[Member] = ()
     creating: bool = True
     revised: Collection[str] = ()  # members whose template files have changed since the nested stack's last goal
+    adopting: Sequence[str] = ()  # the members that the adopt data describes
     most_members: float = math.inf
 
     def make_room(self, count: int) -> None:

@@ -45,6 +45,9 @@ async def nest(step: Step, row: Incarnation) -> None:
         await handler.prepare(step.draft(row))
     creating, most = row.action is not Action.UPDATE, step.engine.settings.max_resources
     outline = Outline(state.properties, state.update_policy, state.data, creating=creating, most_members=most)
+    below = select(step.task.payload, ("resources",))  # what its resources adopt or restore
+    if row.action is Action.ADOPT and isinstance(below, dict):
+        outline = replace(outline, adopting=list(below))
     if nested and handler.needs_members:
         environment = blueprint.registry.for_child(row.name, None)
         revised = revised_names(await step.engine.blueprint(nested.stack), blueprint.goal.files, environment)
@@ -71,14 +74,13 @@ async def nest(step: Step, row: Incarnation) -> None:
     tidy = child is not goal or step.task.kind is TaskKind.REFRESH
     notes["batch"] = {"last": child is goal, "pause": child.pause}
     row.physical_id = row.child_id = stack.id
-    below = select(step.task.payload, ("resources",))  # what its resources adopt or restore
     action, flags = Action.UPDATE if nested else row.action, {Flag.TIDY} if tidy else set()
     payload = below.get if isinstance(below, dict) else None
     raise start_child(step, Start(stack, action, flags, None, build, child.timeout_mins, payload=payload))
 
 
 async def settle(step: Step, row: Incarnation, reached: bool) -> None:
-    if row.action in (Action.CREATE, Action.UPDATE) and isinstance(handler := handler_of(row), Composite):
+    if row.action in coordinator.BUILDS and isinstance(handler := handler_of(row), Composite):
         await handler.settle(step.draft(row), reached)
 
 

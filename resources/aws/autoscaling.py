@@ -56,5 +56,6 @@ class ScalingPolicy(scaling_policy.ScalingPolicy):
     def reference(self, resource: Existing) -> Json:
         return resource.data.get("url")
 
-    async def configure(self, resource: Existing) -> None:
+    async def observe(self, resource: Existing) -> JsonMap:
         resource.data["url"] = await self.attribute(resource, "AlarmUrl")
+        return {}

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from urllib.parse import quote
 
 from stoker.resources.cloud import Cloud
-from stoker.resources.contract import Draft, Existing, ResourceType
+from stoker.resources.contract import Existing, ResourceType
 from stoker.resources.heat.instance_group import PAIR
 from stoker.resources.outcomes import Failed, Gone, MustReplace
 from stoker.schemas.properties import Property, ValueType
@@ -78,12 +78,14 @@ class LaunchConfiguration(ResourceType):
             if select(device, ("Ebs", "SnapshotId")) is None:
                 yield "Each of BlockDeviceMappings needs Ebs, with a SnapshotId."
 
-    async def create(self, resource: Draft) -> str:
-        given = dict(resource.properties)
-        model = await like_server(resource.cloud, given.pop("InstanceId")) if "InstanceId" in given else {}
-        resource.data["launch"] = {"properties": model | given, "metadata": resource.metadata}
-        return resource.physical_name
+    async def observe(self, resource: Existing) -> JsonMap:
+        """Notes what groups are to launch. It is here and not in `create`, so that an adopted one has it too."""
+        if "launch" not in resource.data:
+            given = dict(resource.properties)
+            model = await like_server(resource.cloud, given.pop("InstanceId")) if "InstanceId" in given else {}
+            resource.data["launch"] = {"properties": model | given, "metadata": resource.metadata}
+        return {}
 
     async def update(self, resource: Existing) -> None:
-        if resource.metadata != resource.data["launch"]["metadata"]:
+        if "launch" in resource.data and resource.metadata != resource.data["launch"]["metadata"]:
             raise MustReplace

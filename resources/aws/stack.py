@@ -5,7 +5,7 @@ from stoker.resources.contract import Draft, Existing
 from stoker.resources.outcomes import Failed
 from stoker.schemas.goal import stack_arn
 from stoker.schemas.properties import Property
-from stoker.schemas.values import UNKNOWN, Json, Path, select
+from stoker.schemas.values import Json, Path, select
 
 
 def _is_on_the_web(name: str) -> bool:
@@ -34,11 +34,11 @@ class NestedStack(Composite):
         timeout, text = given.get("TimeoutInMinutes"), outline.data.get("text")
         return Child(given["TemplateURL"], given.get("Parameters", {}), timeout, text=text)
 
+    def foreseeable(self, outline: Outline) -> bool:
+        return super().foreseeable(outline) and not _is_on_the_web(outline.properties["TemplateURL"])
+
     def sample(self, outline: Outline) -> tuple[Child, int] | None:
-        url = outline.properties["TemplateURL"]
-        if url is UNKNOWN or _is_on_the_web(url) or outline.properties.get("Parameters") is UNKNOWN:
-            return None
-        return super().sample(outline)
+        return super().sample(outline) if self.foreseeable(outline) else None
 
     async def read(self, resource: Existing, nested: Nested, path: Path) -> Json:
         prefix, _, name = str(path[0]).partition(".")

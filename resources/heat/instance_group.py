@@ -41,6 +41,10 @@ def _seconds(duration: str) -> int:
     return sum(int(count) * {"H": 3600, "M": 60, "S": 1}[unit] for count, unit in parts)
 
 
+def _source(properties: JsonMap) -> Json:
+    return properties.get("LaunchConfigurationName", properties.get("InstanceId"))
+
+
 class InstanceGroup(ScalingGroup):
     description = f"A number of resources of the type {MEMBER_TYPE}, all made from one launch configuration."
     any_attribute = False
@@ -79,7 +83,7 @@ class InstanceGroup(ScalingGroup):
 
     async def prepare(self, resource: Draft) -> None:
         # An alarm changes only the size. During a stack's update the configuration may be a step ahead of the group.
-        source = resource.properties.get("LaunchConfigurationName") or resource.properties["InstanceId"]
+        source = _source(resource.properties)
         if resource.data.get("source") != source or "definition" not in resource.data:
             launch = await self.launch(resource)
             tags = resource.properties.get("Tags", [])
@@ -93,7 +97,10 @@ class InstanceGroup(ScalingGroup):
         await super().prepare(resource)
 
     def definition(self, outline: Outline) -> JsonMap:
-        return dict(outline.data.get("definition", {"type": MEMBER_TYPE}))
+        return dict(outline.data["definition"])
+
+    def foreseeable(self, outline: Outline) -> bool:
+        return super().foreseeable(outline) and outline.data.get("source") == _source(outline.properties)
 
     def sample(self, outline: Outline) -> tuple[Child, int] | None:
         """Only the members' type, since the launch configuration does not exist yet."""

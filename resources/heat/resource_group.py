@@ -56,6 +56,9 @@ def _named_for_removal(outline: Outline) -> dict[str, str | None]:
 def _vacant_numbers(outline: Outline) -> set[str]:
     """The numbers that no member may have. It notes them in `data`, and gives the same answer when asked again."""
     data, count = outline.data, outline.properties["count"]
+    if outline.adopting and "removed" not in data:  # Heat's export tells of removals only by the gaps that they left
+        outline.make_room(highest := max((int(name) for name in outline.adopting if name.isdecimal()), default=0))
+        data["removed"] = list(set(map(str, range(highest))).difference(outline.adopting))
     named = _named_for_removal(outline)
     before = set(data.get("removed", ()))
     removed = {name for name in named.values() if name is not None}

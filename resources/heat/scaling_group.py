@@ -60,6 +60,8 @@ class ScalingGroup(group.Group):
 
     def definitions(self, outline: Outline) -> dict[str, JsonMap]:
         data, capacity, definition = outline.data, self.capacity(outline.properties), self.definition(outline)
+        if outline.adopting and "roster" not in data:  # Heat's export has only the members themselves
+            data.update(roster=list(outline.adopting), size=len(outline.adopting))
         outline.make_room(size := capacity.size(data))
         members = sorted(outline.members, key=lambda member: (member.created_at, member.name))
         failed = {member.name for member in members if member.failed}

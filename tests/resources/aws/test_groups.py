@@ -125,3 +125,28 @@ async def test_a_url_is_fetched_at_each_update_and_only_where_the_operator_allow
         assert await (await stack.update(template)).outputs() == {"said": "edition 2"}
     finally:
         await runner.cleanup()
+
+
+async def test_a_preview_leaves_members_that_it_cannot_foresee_unlisted(stoker, names):
+    stack = await stoker.create(scaling_template(names), **PROVIDED)
+    body = {"template": scaling_template(names, "b"), **PROVIDED}
+    preview = await stoker.ok("PUT", f"{stack.path}/preview?show_nested=true", json=body)
+    listed = {kind: {each["resource_name"] for each in some} for kind, some in preview["resource_changes"].items()}
+    assert (listed["replaced"], listed["updated"], listed["unchanged"]) == ({"launch"}, {"group"}, {"double"})
+
+
+async def test_a_launch_configuration_is_modelled_on_a_server(stoker, names, cloud):
+    properties = {"image": names.image, "flavor": names.flavor, "networks": [{"network": names.network}]}
+    launch = aws("AutoScaling::LaunchConfiguration", InstanceId={"get_resource": "model"})
+    group = heat(
+        "InstanceGroup", AvailabilityZones=["nova"], LaunchConfigurationName={"get_resource": "launch"}, Size=1
+    )
+    template = hot(model={"type": "OS::Nova::Server", "properties": properties}, launch=launch, group=group)
+    stack = await stoker.create(template, environment={"resource_registry": {"AWS::EC2::Instance": "OS::Heat::None"}})
+    server = (await cloud.get("compute", f"/servers/{await stack.physical_id('model')}"))["server"]
+    nested = await stoker.ok("GET", f"{(await stack.child('group')).path}/template")
+    (member,) = nested["resources"].values()
+    assert (member["properties"]["ImageId"], member["properties"]["InstanceType"]) == (
+        server["image"]["id"],
+        server["flavor"]["id"],
+    )

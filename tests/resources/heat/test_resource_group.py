@@ -1,3 +1,4 @@
+import json
 import time
 
 from tests.support.groups import batches, heat, hot, members
@@ -91,6 +92,14 @@ async def test_a_failed_member_is_the_first_to_go_and_its_number_the_first_to_re
         assert await members(stack) == {name: each for name, each in before.items() if name != "1"}
     await stack.update(group(4))
     assert set(await members(stack)) == set(before)
+
+
+async def test_an_adopted_group_keeps_the_gaps_in_its_numbers(start_stoker):
+    stoker = await start_stoker(abandon_and_adopt=True)
+    described = {name: {"resource_id": f"id-{name}", "resource_data": {}} for name in "03"}
+    data = json.dumps({"resources": {"group": {"resources": described}}, "template": group(2)})
+    stack = await stoker.create(group(2), adopt_stack_data=data, expect="ADOPT_COMPLETE")
+    assert await members(await stack.update(group(2))) == {"0": "id-0", "3": "id-3"}
 
 
 async def test_members_are_created_in_batches_with_a_pause_between(stoker):

@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import pytest
 
@@ -151,3 +152,24 @@ async def test_a_rolling_update_keeps_the_members_that_it_added_and_drops_the_ol
     after = set(await members(stack))
     assert (len(after - before), await stack.outputs()) == (1, {"all": ["new"] * 4})
     assert [len(names) for names in await batches(stack, "UPDATE")] == [1, 2]
+
+
+async def test_an_adopted_group_keeps_its_members_and_scales_on(start_stoker):
+    stoker = await start_stoker(abandon_and_adopt=True)
+    first = await stoker.create(template())
+    await first.signal("up")
+    before = await scaled(first)
+    data = await stoker.ok("DELETE", f"{first.path}/abandon")
+    data["resources"]["group"]["resource_data"] = {}  # as Heat exports it
+    stack = await stoker.create(template(), adopt_stack_data=json.dumps(data), expect="ADOPT_COMPLETE")
+    assert await scaled(stack) == before
+    await stack.signal("up")
+    assert len(await scaled(stack)) == 3
+
+
+async def test_a_suspended_policy_refuses_alarms(stoker):
+    stack = await (await stoker.create(template())).act("suspend")
+    refused = await stoker.request("POST", f"{stack.path}/resources/up/signal")
+    assert (refused.status, len(await members(stack))) == (400, 1)
+    await (await stack.act("resume")).signal("up")
+    assert len(await scaled(stack)) == 2
