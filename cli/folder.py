@@ -20,7 +20,7 @@ def claim(folder: Path) -> Iterator[Path]:
     folder = folder.expanduser().resolve()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = (folder / "lock").open("w")
+        lock = (folder / "lock").open("a")
     except OSError as error:
         raise CannotStart(f"cannot use {folder}: {error.strerror}") from None
     with lock:
@@ -41,12 +41,8 @@ def write_private(file: Path, text: str) -> None:
     draft.replace(file)
 
 
-def kept(file: Path, first_value: str) -> str:
-    """What the file holds, or `first_value`, which it holds from now on."""
-    if not file.exists():
-        write_private(file, first_value)
-    return file.read_text().strip()
-
-
 def kept_secret(file: Path) -> str:
-    return kept(file, secrets.token_hex(32))
+    """Made at the first call, and the same ever after."""
+    if not file.exists():
+        write_private(file, secrets.token_hex(32))
+    return file.read_text().strip()

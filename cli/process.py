@@ -1,6 +1,7 @@
 """What all long-running commands share: the event loop, signals, and one clear line when they cannot start."""
 
 import asyncio
+import gc
 import signal
 import sys
 from collections.abc import Awaitable, Callable
@@ -34,6 +35,7 @@ def run(command: Callable[[asyncio.Event, *Arguments], Awaitable[None]], *argume
         await running
 
     configure_logging()
+    gc.set_threshold(20_000, 10, 20)  # a batch allocates much and keeps little, and its garbage has no cycles
     try:
         uvloop.run(main())
     except (CannotStart, Unavailable) as error:

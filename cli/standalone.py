@@ -9,7 +9,7 @@ from pathlib import Path
 import structlog
 
 from stoker.cli.cluster import broker, checked_engine, until_stopped
-from stoker.cli.folder import claim, default_folder, kept, kept_secret, write_private
+from stoker.cli.folder import claim, default_folder, kept_secret, write_private
 from stoker.cli.postgres import EmbeddedPostgres
 from stoker.cli.process import CannotStart, load_settings
 from stoker.cli.serving import listen, serving, url_of
@@ -19,6 +19,8 @@ from stoker.engine.queue.memory import MemoryQueue
 from stoker.engine.store.migrate import upgrade
 from stoker.schemas.settings import Settings
 
+SANDBOX_ACCOUNT = "sandbox-clouds.yaml"  # not clouds.yaml, which may be the user's own
+
 log = structlog.get_logger()
 
 
@@ -27,6 +29,7 @@ async def run_up(stop: asyncio.Event, host: str, port: int, data_dir: Path | Non
     async with contextlib.AsyncExitStack() as parts:
         folder = parts.enter_context(claim(data_dir or default_folder(cloud_name)))
         listener = parts.enter_context(listen(host, port))
+        _refuse_another_cloud(folder / "cloud", cloud_name)
 
         supplied = {"cloud": cloud_name}
         for name in "secret_key", "token":
@@ -38,21 +41,25 @@ async def run_up(stop: asyncio.Event, host: str, port: int, data_dir: Path | Non
 
         if not cloud:
             sandbox = await parts.enter_async_context(running_sandbox(state_file=folder / "sandbox-state"))
-            write_private(folder / "clouds.yaml", clouds_yaml(sandbox))
-            os.environ["OS_CLIENT_CONFIG_FILE"] = str(folder / "clouds.yaml")
+            write_private(folder / SANDBOX_ACCOUNT, clouds_yaml(sandbox))
+            os.environ["OS_CLIENT_CONFIG_FILE"] = str(folder / SANDBOX_ACCOUNT)
 
         await upgrade(settings.database_url.get_secret_value())
         queue = broker(settings) if settings.amqp_url else MemoryQueue()
         engine = await parts.enter_async_context(checked_engine(settings, queue))
-        # On another cloud every object would look already deleted, and the real ones would be forgotten.
-        if (first_cloud := kept(folder / "cloud", cloud_name)) != cloud_name:
-            raise CannotStart(f"{folder} holds stacks of the cloud {first_cloud!r}; give another --data-dir")
+        write_private(folder / "cloud", cloud_name)
         await parts.enter_async_context(working(engine, stop))
         await parts.enter_async_context(serving(engine, listener))
 
         print(_greeting(settings, url_of(listener), folder, simulated=not cloud), flush=True)
         await until_stopped(stop)
     log.info("stopped")
+
+
+def _refuse_another_cloud(record: Path, cloud: str) -> None:
+    """There every object would look already deleted, and the real ones would be forgotten."""
+    if record.exists() and (earlier := record.read_text()) != cloud:
+        raise CannotStart(f"{record.parent} holds stacks of the cloud {earlier!r}; give another --data-dir")
 
 
 def _is_set(name: str) -> bool:
@@ -73,5 +80,5 @@ def _greeting(settings: Settings, url: str, folder: Path, *, simulated: bool) ->
             f'export OS_TOKEN="{token}"',
         ]
     if simulated:
-        lines += [f"# The cloud is simulated, and nothing real is made. Its own account is in {folder / 'clouds.yaml'}"]
+        lines += [f"# The cloud is simulated: nothing real is made. Its account is in {folder / SANDBOX_ACCOUNT}"]
     return "\n".join(lines)

@@ -47,7 +47,7 @@ def stoker_up(folder: str) -> Iterator[tuple[Connection, Connection]]:
                 sys.exit("Stoker did not start.")
             auth = {"endpoint": endpoint.rpartition("=")[2].strip(), "token": token}
             stoker = openstack.connect(auth_type="admin_token", auth=auth, load_yaml_config=False)
-            os.environ["OS_CLIENT_CONFIG_FILE"] = f"{folder}/clouds.yaml"
+            os.environ["OS_CLIENT_CONFIG_FILE"] = f"{folder}/sandbox-clouds.yaml"
             yield stoker, openstack.connect("sandbox")
         finally:
             process.terminate()

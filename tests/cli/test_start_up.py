@@ -82,3 +82,8 @@ async def test_a_cloud_that_clouds_yaml_does_not_have(database_url, tmp_path):
     assert "atlantis" in await complaint(
         "up", "--port", 0, "--data-dir", tmp_path, "--cloud", "atlantis", database_url=database_url, amqp_url=None
     )
+
+
+async def test_a_folder_whose_stacks_are_on_another_cloud(tmp_path):
+    (tmp_path / "cloud").write_text("production")
+    assert "stacks of the cloud 'production'" in await complaint("up", "--port", 0, "--data-dir", tmp_path)

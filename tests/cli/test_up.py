@@ -69,7 +69,7 @@ async def test_stacks_and_their_objects_survive_a_restart_and_a_kill(up, folder)
     assert stack.client.token == first_token
     assert first_token not in process.output
     assert (mode(folder.parent), mode(folder), mode(folder / "postgres")) == (0o700, 0o700, 0o700)
-    assert {mode(folder / name) for name in ("token", "secret_key", "clouds.yaml")} == {0o600}
+    assert {mode(folder / name) for name in ("token", "secret_key", "sandbox-clouds.yaml")} == {0o600}
 
 
 async def test_the_sandbox_alone_prints_an_entry_with_which_one_can_log_in(processes, tmp_path):
