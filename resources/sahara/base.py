@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.markers import InDescription
+from stoker.resources.outcomes import Transient
 from stoker.resources.rest import RestType
 from stoker.resources.unique import UniquelyNamed
 from stoker.schemas.properties import Property
@@ -42,6 +43,14 @@ class SaharaType(RestType):
     def wrap(self, body: JsonMap) -> Json:
         """Only answers have an envelope."""
         return body
+
+    async def delete(self, resource: Existing) -> None:
+        """Sahara's own server follows a 204 with stray bytes, so that a success looks like a lost reply."""
+        try:
+            await super().delete(resource)
+        except Transient:
+            if (await self.fetch(resource)).get("status") != "Deleting":
+                raise
 
 
 class Named(SaharaType, UniquelyNamed):

@@ -4,13 +4,11 @@ from contextlib import suppress
 
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.lookups import resolve_names
-from stoker.resources.outcomes import Failed, Gone, NotYet
+from stoker.resources.outcomes import Failed, Gone, NotYet, Transient
 from stoker.resources.sahara.base import DESCRIPTION, GENERATED, CheckedWhole, Named
 from stoker.schemas.errors import Refusal
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import Json, JsonMap
-
-REMOVING = "removing"  # in `progress`: the executions whose deletion has been asked for
 
 _FILE = {
     "name": Property("string", GENERATED, update=True),
@@ -87,12 +85,10 @@ class Job(Named):
     async def delete(self, resource: Existing) -> None:
         """Sahara keeps a job that has runs, and stops and removes those in the background."""
         if not (await self.fetch(resource))["is_protected"] and (runs := await self._executions(resource)):
-            asked = resource.progress.setdefault(REMOVING, [])
-            for run in (run["id"] for run in runs if run["id"] not in asked):
-                with suppress(Gone):
-                    await self.call(resource, "DELETE", f"/job-executions/{run}")
-                asked.append(run)
-            raise NotYet("The job's runs are being removed")
+            for run in runs:
+                with suppress(Gone, Transient):  # the next list tells whether it worked
+                    await self.call(resource, "DELETE", f"/job-executions/{run['id']}")
+            raise NotYet("The job's runs are being removed", seconds=0.25 + resource.elapsed / 4)
         await super().delete(resource)
 
     async def discard(self, resource: Draft) -> None:

@@ -13,9 +13,11 @@ from stoker.resources.outcomes import Failed, Gone, NotYet
 from stoker.schemas.values import Json, JsonMap
 
 SERVICE = "clustering"
-AWAITED = "action"  # in `progress`
+AWAITED, FAILED_AT = "action", "failed_at"  # in `progress`
 RUNNING = ("READY", "WAITING", "RUNNING", "WAITING_LIFECYCLE_COMPLETION")
 OCCUPIED = ("ActionConflict", "ActionInProgress", "ResourceIsLocked")
+BUSY = ("INIT", "CREATING", "UPDATING", "RESIZING", "CHECKING", "RECOVERING", "OPERATING", "DELETING")
+VERDICT_SECONDS = 15  # an action is marked failed with its first failed node, some seconds before the cluster is
 NODES_SHOWN = 3
 
 
@@ -61,7 +63,7 @@ async def require_success(resource: Draft, action: JsonMap) -> None:
         raise NotYet(f"Senlin is running {action['action']}")
     if action["status"] != "SUCCEEDED":
         reasons = [action["status_reason"], *await _target_reasons(resource, action)]
-        told = " ".join(dict.fromkeys(filter(None, reasons)))
+        told = " ".join(dict.fromkeys(f"{reason.rstrip('.')}." for reason in reasons if reason))
         raise Failed(f"Senlin's {action['action']} ended as {action['status']}: {told}")
 
 
@@ -74,6 +76,9 @@ async def _target_reasons(resource: Draft, action: JsonMap) -> list[str]:
         return []
     if target["status"] == "ACTIVE":
         return []
+    waited = resource.elapsed - resource.progress.setdefault(FAILED_AT, resource.elapsed)
+    if target["status"] in BUSY and waited < VERDICT_SECONDS:
+        raise NotYet(f"Senlin is working out the {kind}'s status")
     reasons = [f"The {kind} is in status {target['status']}: {target['status_reason']}"]
     if kind == "cluster":
         query = {"cluster_id": target["id"], "status": "ERROR", "limit": NODES_SHOWN}

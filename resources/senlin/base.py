@@ -34,7 +34,7 @@ class Acted(SenlinType):
     holds_data = True
     states = States(
         ready={"ACTIVE"},
-        busy={"INIT", "CREATING", "UPDATING", "RESIZING", "CHECKING", "RECOVERING", "OPERATING", "DELETING"},
+        busy=actions.BUSY,
         error={"ERROR", "WARNING", "CRITICAL"},
     )
 

@@ -5,6 +5,7 @@ import uuid
 from stoker.sandbox.senlin.actions import Acted, ActionFailed, Actions
 from stoker.sandbox.senlin.specs import Policies, Profiles, SenlinCollection
 from stoker.sandbox.service import Call, Caller, Refuse, Service
+from stoker.sandbox.world import fixed_id
 from stoker.schemas.values import Json, JsonMap
 
 CLUSTER_ACTIONS = {
@@ -93,7 +94,8 @@ class Clusters(Acted):
 
     def view(self, found: JsonMap, call: Call | None = None) -> JsonMap:
         nodes = [node["id"] for node in self.members(found)]
-        return super().view(found) | {"nodes": nodes, "policies": list(found["_policies"])}
+        bindings = [fixed_id(found["id"] + policy) for policy in found["_policies"]]  # not the ids of the policies
+        return super().view(found) | {"nodes": nodes, "policies": bindings}
 
     def handle_action(self, call: Call) -> Json:
         cluster, [(name, inputs)] = self.target(call), call.body.items()

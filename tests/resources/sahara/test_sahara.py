@@ -74,6 +74,7 @@ async def test_no_template_is_asked_to_go_while_the_cluster_lingers(stoker, sand
     stack = await stoker.create(template(**templates(), cluster=cluster))
     sandbox.pace("sahara_clusters", gone=0.5)
     sandbox.calls.clear()
+    sandbox.drop_reply("DELETE", SAHARA, times=None)  # as Sahara's own server in effect does
     await stack.delete()
     story = [(call.method, call.path.split("/")[1], call.status) for call in sandbox.calls_to("*", SAHARA)]
     assert ("GET", "clusters", 200) in story
@@ -162,6 +163,16 @@ async def test_an_image_is_registered_retagged_and_unregistered_but_never_delete
         assert await exists(cloud, "image", f"/images/{image}")
     finally:
         await cloud.delete("image", f"/images/{image}")
+
+
+async def test_a_job_s_runs_go_with_it(stoker, cloud, sandbox, templates, cluster):
+    stack = await stoker.create(template(**templates(), cluster=cluster, **job_parts()))
+    ids = await physical_ids(stack)
+    await stack.signal("job", {"cluster": ids["cluster"], "input": ids["source"], "args": ["quick"]})
+    [run] = [run for run in sandbox.objects("job_executions").values() if run["job_id"] == ids["job"]]
+    assert run["job_configs"] == {"args": ["quick"]}
+    await stack.update(template(**templates(), cluster=cluster))
+    assert not await exists(cloud, SAHARA, f"/job-executions/{run['id']}")
 
 
 async def test_lost_replies_make_nothing_twice(stoker, sandbox, templates, cluster):

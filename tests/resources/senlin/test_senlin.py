@@ -138,7 +138,8 @@ async def test_a_replaced_policy_makes_way_for_its_successor(stoker, cloud, prof
     stack = await stoker.create(template(profile=profile, cluster=cluster(), policy=policy(**bound)))
     await stack.update(template(profile=profile, cluster=cluster(), policy=policy("RANDOM", **bound)))
     ids = await physical_ids(stack)
-    assert (await shown(cloud, "cluster", ids["cluster"]))["policies"] == [ids["policy"]]
+    [binding] = await cloud.list(SENLIN, f"/clusters/{ids['cluster']}/policies", "cluster_policies")
+    assert binding["policy_id"] == ids["policy"]
     await stack.update(template(profile=profile, cluster=cluster()))
     assert (await shown(cloud, "cluster", ids["cluster"]))["policies"] == []
 
@@ -152,6 +153,18 @@ async def test_a_cluster_s_status_counts_only_once_its_action_has_ended(stoker, 
     await stack.wait("CREATE_COMPLETE")
     actions = sandbox.objects("senlin_actions").values()
     assert [action["status"] for action in actions if action["target"] == made["id"]] == ["SUCCEEDED"]
+
+
+async def test_a_failure_is_reported_with_the_status_that_the_cluster_comes_to_rest_in(stoker, sandbox, profile):
+    sandbox.pace("senlin_clusters", ready=60)
+    stack = await stoker.create(template(profile=profile, cluster=cluster()), expect=None)
+    made = sandbox.objects("senlin_clusters")[await eventually(lambda: stack.physical_id("cluster"))]
+    [action] = [each for each in sandbox.objects("senlin_actions").values() if each["target"] == made["id"]]
+    action.update(status="FAILED", status_reason="Action execution failed")
+    await eventually(lambda: len(sandbox.calls_to("GET", f"/clusters/{made['id']}")) > 1)
+    made.update(status="ERROR", status_reason="Too few nodes")
+    await stack.wait("CREATE_FAILED")
+    assert "status ERROR: Too few nodes" in await stack.reason()
 
 
 async def test_a_cluster_that_went_bad_fails_a_check(stoker, sandbox, profile):
