@@ -34,7 +34,10 @@ OUTAGES = (
 """Errors after which the same statement may well succeed."""
 
 # Every query goes by an index. Left to itself the planner keeps the scans that it chose while a table was empty.
-PLANNER = {"enable_seqscan": "off", "enable_hashjoin": "off", "enable_mergejoin": "off", "jit": "off"}
+PLANNER = {
+    **dict.fromkeys(["enable_seqscan", "enable_hashjoin", "enable_mergejoin", "jit"], "off"),
+    "plan_cache_mode": "force_generic_plan",
+}
 
 
 def queries(module_file: str) -> dict[str, str]:
@@ -80,7 +83,8 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
         pool = await asyncpg.create_pool(
             settings.database_url.get_secret_value(),
             min_size=2,
-            max_size=10,
+            max_size=6,
+            max_inactive_connection_lifetime=0,  # a new one takes as long to warm up as a hundred tasks
             timeout=10,
             command_timeout=120,
             max_cached_statement_lifetime=0,

@@ -14,8 +14,10 @@ SELECT clock_timestamp();
 WITH RECURSIVE below AS (
     SELECT unnest($1::text[]) COLLATE "C" AS id
     UNION
-    SELECT s.id FROM below JOIN stacks s ON s.ancestors[cardinality(s.ancestors)] = below.id
-    WHERE s.owner IS NOT NULL AND s.deleted_at IS NULL
+    SELECT unnest(ARRAY(
+        SELECT s.id FROM stacks s
+        WHERE s.ancestors[cardinality(s.ancestors)] = below.id AND s.owner IS NOT NULL AND s.deleted_at IS NULL
+    )) FROM below
 )
 SELECT s.* FROM below JOIN stacks s USING (id) WHERE s.traversal IS NOT NULL;
 
