@@ -61,7 +61,6 @@ class ResourceType:
     service: ClassVar[str | None] = None  # the catalog must list it, such as "network"
     effects: ClassVar[bool] = True  # steps reach outside, so intent is committed before they run
     holds_data: ClassVar[bool] = False  # never deleted to make room for its successor
-    unique: ClassVar[bool] = False  # `find` goes by a name that only one object can have, so there are no twins
     always_updates: ClassVar[bool] = False  # it is made from more than its properties, and an update mends it
     reference_echoes: ClassVar[bool] = False  # its reference stands for its properties, and is hidden when they are
     deaf_during: ClassVar[Sequence[Action]] = ()  # signals are refused while its last action is one of these
@@ -112,9 +111,13 @@ class ResourceType:
         """Ask for the object, marked with the token, and return its id at once."""
         return resource.physical_name
 
-    async def find(self, resource: Draft) -> Sequence[str]:
-        """The ids of objects that an earlier `create` with this token made."""
+    async def marked(self, resource: Draft) -> Sequence[str]:
+        """The ids of objects that bear the token. That proves them ours, so a spare one is deleted as a twin."""
         return ()
+
+    async def find(self, resource: Draft) -> Sequence[str]:
+        """What an unanswered `create` made. It may infer that, as from a name that was seen absent before."""
+        return await self.marked(resource)
 
     async def configure(self, resource: Existing) -> None:
         """The calls that finish a create. They run once the id is safely stored."""
@@ -134,7 +137,10 @@ class ResourceType:
         """Remove what `create` made beside the object. It runs when the object is gone, or never came to be."""
 
     async def release(self, resource: Existing) -> bool:
-        """Give up the claims and stay alive. False says that only deleting the object frees them."""
+        """Give up the claims and stay alive. False says that only deleting the object frees them.
+
+        Here `changed` holds the claims that the successor has too.
+        """
         return False
 
     async def restore(self, resource: Existing) -> None:

@@ -181,24 +181,27 @@ class RestType(ResourceType):
                 del resource.data[SEEN]
                 await resource.checkpoint()
             raise
+        resource.data.pop(SEEN, None)  # as proof it goes stale, so the search for a late twin must not use it
         return str(self.unwrap(made)[self.id_field])
 
-    async def find(self, resource: Draft) -> Sequence[str]:
+    async def marked(self, resource: Draft) -> Sequence[str]:
         body = self.to_wire(resource, self._named(resource))
         if self.marker.fits(body):
             listed = await self._search_if_any(resource, self.marker.query(body, resource.token))
             return [str(found[self.id_field]) for found in listed if self.marker.marks(found, resource.token)]
-        if self._bears_token(resource):
-            return await self._lookalikes(resource)
+        return await self._lookalikes(resource) if self._bears_token(resource) else ()
+
+    async def find(self, resource: Draft) -> Sequence[str]:
         if SEEN not in resource.data:
-            return ()
+            return await self.marked(resource)
         new = [found for found in await self._lookalikes(resource) if found not in resource.data[SEEN]]
         if len(new) > 1 or (new and resource.data[SEEN]):
             raise Failed(f"The reply to a create was lost, and the {self.title} may be any of: {', '.join(new)}.")
+        if new:
+            del resource.data[SEEN]
         return new
 
     async def observe(self, resource: Existing) -> JsonMap:
-        resource.data.pop(SEEN, None)
         found = await self.fetch(resource)
         self.judge(resource, found)
         stored = (name for name, declared in self.attributes.items() if not declared.live)
@@ -221,7 +224,8 @@ class RestType(ResourceType):
     async def live_properties(self, resource: Existing) -> JsonMap:
         """A value that the template left to the cloud is no drift."""
         live = self.from_wire(resource, await self.fetch(resource))
-        return {name: value for name, value in live.items() if name in resource.properties}
+        chosen = {name for name, value in resource.properties.items() if value or name != self.generated_name}
+        return {name: value for name, value in live.items() if name in chosen}
 
     @property
     def _list_key(self) -> str:

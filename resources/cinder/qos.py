@@ -16,7 +16,6 @@ ASSOCIATED = "volume_types"  # in `data`: the types that this resource may have 
 class QoSSpecs(RestType):
     description = "Limits on the speed of volumes. Making them takes an admin."
     service, path, envelope, plural = "block-storage", "/qos-specs", "qos_specs", "qos_specs"
-    unique = True
     properties = {
         "name": Property("string", "The name of this set of limits."),
         "specs": Property("map", 'The limits, and the "consumer" that enforces them.', required=True, update=True),

@@ -84,7 +84,7 @@ class Volume(RestType):
         flags = {"read_only": _is_read_only(found), "metadata": _own_metadata(found)}
         if flags["metadata"] == as_text(resource.properties["metadata"]):
             flags["metadata"] = resource.properties["metadata"]
-        return {name: found[name] for name in ("name", "description", "size")} | flags
+        return {"name": found["name"], "description": found["description"] or "", "size": found["size"]} | flags
 
     def attribute_of(self, resource: Existing, found: JsonMap, name: str) -> Json:
         """Templates rely on Heat giving most of these as text, "None" and "False" included."""

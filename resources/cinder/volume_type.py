@@ -63,7 +63,6 @@ class EncryptedVolumeType(RestType):
 
     description = "How the volumes of a type are encrypted. Setting that takes an admin."
     service, path, envelope = "block-storage", "/types/{volume_type}/encryption", "encryption"
-    unique = True
     properties = {
         "volume_type": Property("string", "The type to encrypt.", required=True, refers_to="cinder.vtype"),
         "provider": Property("string", "The format of the encryption, such as luks.", required=True, update=True),

@@ -24,7 +24,6 @@ class WebImage(RestType):
     description = "An image that Glance downloads from a URL."
     service, path, plural = "image", "/images", "images"
     marker = ChosenId()
-    unique = True
     states = States(
         ready={"active", "deactivated"},
         busy={"queued", "saving", "uploading", "importing"},
@@ -73,6 +72,10 @@ class WebImage(RestType):
 
     def to_wire(self, resource: Draft, properties: JsonMap) -> JsonMap:
         return as_text(properties.get("extra_properties")) | super().to_wire(resource, properties)
+
+    def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
+        live, tags = super().from_wire(resource, found), resource.properties.get("tags", [])
+        return live | {"tags": tags} if set(tags) == set(found["tags"]) else live
 
     def judge(self, resource: Existing, found: JsonMap) -> None:
         """A download that fails leaves the image queued, as if none had been asked for."""

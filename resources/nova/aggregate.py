@@ -16,7 +16,6 @@ class HostAggregate(RestType):
     service, path, envelope = "compute", "/os-aggregates", "aggregate"
     wire = {"hosts": None, "metadata": None}
     cleared = {ZONE: None}
-    unique = True
     properties = {
         "name": Property("string", "The aggregate's name.", required=True, update=True),
         ZONE: Property("string", "The zone that its hosts make up.", update=True),

@@ -17,7 +17,6 @@ class Flavor(RestType):
     service, path, envelope = "compute", "/flavors", "flavor"
     version = "2.61"  # the first that shows the extra specs with the flavor
     marker = ChosenId()
-    unique = True
     wire = {
         "flavorid": "id",
         "ephemeral": "OS-FLV-EXT-DATA:ephemeral",
@@ -58,7 +57,10 @@ class Flavor(RestType):
         return body | {"id": None} if body.get("id") == "auto" else body  # the old client's word for a new id
 
     def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
-        return super().from_wire(resource, found) | {"swap": found["swap"] or 0}
+        """All else about a flavor is fixed."""
+        wanted = resource.properties.get("extra_specs", {})
+        same = found["extra_specs"] == {key: str(value) for key, value in wanted.items()}
+        return {"extra_specs": wanted if same else found["extra_specs"]}
 
     async def search(self, resource: Draft, query: JsonMap) -> list[JsonMap]:
         return await super().search(resource, {"is_public": "None"})

@@ -6,6 +6,7 @@ here, with the server's token in its description, so it is found again whatever 
 someone else, and is left alone.
 """
 
+import json
 from contextlib import suppress
 from dataclasses import replace
 
@@ -103,10 +104,17 @@ def _port_name(resource: Draft) -> str:
 
 
 async def _made_ports(resource: Draft) -> list[JsonMap]:
-    if not resource.data.get(MADE_PORTS):
-        return []
-    ports = await resource.cloud.list("network", "/ports", "ports", query={"name": _port_name(resource)})
-    return [port for port in ports if MARKER.marks(port, resource.token)]
+    """The ids matter after an adopt, which brings a new token. Heat notes those of its own as `internal_ports`."""
+    data, cloud = resource.data, resource.cloud
+    named = (
+        await cloud.list("network", "/ports", "ports", query={"name": _port_name(resource)})
+        if MADE_PORTS in data
+        else []
+    )
+    marked = [port for port in named if MARKER.marks(port, resource.token)]
+    noted = {*data.get(MADE_PORTS, ()), *(port["id"] for port in json.loads(data.get("internal_ports", "[]")))}
+    others = sorted(noted - {port["id"] for port in marked})
+    return marked + (await cloud.list("network", "/ports", "ports", query={"id": others}) if others else [])
 
 
 async def _make_port(resource: Draft, entry: JsonMap) -> str:
@@ -119,10 +127,12 @@ async def _make_port(resource: Draft, entry: JsonMap) -> str:
             raise Failed(str(error)) from error
     if properties.get("port_security_enabled", True) and any(resource.properties["security_groups"]):
         properties["security_groups"] = resource.properties["security_groups"]
-    if not resource.data.get(MADE_PORTS):
-        resource.data[MADE_PORTS] = True
+    if MADE_PORTS not in resource.data:
+        resource.data[MADE_PORTS] = []
         await resource.checkpoint()
-    return await Port().create(replace(resource, properties=properties))
+    port_id = await Port().create(replace(resource, properties=properties))
+    resource.data[MADE_PORTS].append(port_id)
+    return port_id
 
 
 async def _update_port(resource: Existing, port_id: str, properties: JsonMap, changed: set[str]) -> None:
@@ -135,6 +145,8 @@ async def _update_port(resource: Existing, port_id: str, properties: JsonMap, ch
 async def _delete_port(resource: Draft, port_id: str) -> None:
     with suppress(Gone):
         await resource.cloud.delete("network", f"/ports/{port_id}")
+    if port_id in resource.data.get(MADE_PORTS, ()):
+        resource.data[MADE_PORTS].remove(port_id)
 
 
 async def _attach(resource: Existing, entry: JsonMap, attached: dict[str, JsonMap]) -> None:
@@ -170,7 +182,7 @@ async def _detach(resource: Existing, server: JsonMap, link: JsonMap, port: Json
         return False
     if link.get("mac") and link["mac"] in addresses.macs(server):
         return False
-    if not link["entry"].get("port"):
+    if "port" not in link["entry"] and any(made["id"] == link["port"] for made in await _made_ports(resource)):
         await _delete_port(resource, link["port"])
     return True
 

@@ -18,7 +18,6 @@ class KeyPair(RestType):
     service, path, envelope = "compute", "/os-keypairs", "keypair"
     version = "2.10"  # late enough for `type` and `user`, and early enough for Nova to make keys
     id_field = "name"
-    unique = True
     wire = {"user": "user_id", "save_private_key": None}
     properties = {
         "name": Property("string", "The key's name.", required=True, length=(1, 255)),

@@ -178,6 +178,12 @@ class Server(GuestServer, RestType):
                     "would lose data. Repair it or delete it yourself, and update again."
                 )
             return False
+        for device in volumes:
+            if device["boot_index"] == 0 and attaching.volume_claim(device["uuid"]) in resource.changed:
+                raise Failed(
+                    f"The server boots from the volume {device['uuid']}, which Nova cannot detach. "
+                    "Give its successor another volume, or remove the server in an update first."
+                )
         server = await self._at_rest(resource)
         unclaimed = [entry for entry in networks.entries_of(resource.properties) if not any(networks.claims(entry))]
         await interfaces.rewire(resource, server, unclaimed)

@@ -1,5 +1,9 @@
 """A server's interfaces and disks, and how they pass to its successor."""
 
+import json
+
+import pytest
+
 from tests.support.compute import (
     UNBOOTABLE,
     failure,
@@ -121,6 +125,39 @@ async def test_a_successor_takes_the_port_address_and_volume_and_a_rollback_give
     assert await is_gone(cloud, "compute", f"/servers/{original}")
     await holds_everything(await stack.physical_id("web"))
     await stack.delete()
+
+
+async def test_a_root_volume_cannot_pass_on_and_its_server_is_left_as_it_was(stoker, cloud, names):
+    def stack_with(text):
+        devices = {"networks": [{"port": ref("port")}], "block_device_mapping_v2": [{"volume_id": ref("root")}]}
+        return template(
+            **network(),
+            port=resource("Neutron::Port", network=ref("net")),
+            root=resource("Cinder::Volume", size=1, image=names.image),
+            web=server(names, image=None, user_data=text, **devices),
+        )
+
+    stack = await stoker.create(stack_with("one"))
+    original = await stack.physical_id("web")
+    await stack.update(stack_with("two"), expect="UPDATE_FAILED")
+    assert "which Nova cannot detach" in await stack.reason()
+    assert list((await addresses(cloud, original)).values()) == [await stack.physical_id("port")]
+    await stack.update(stack_with("one"))
+    assert await stack.physical_id("web") == original
+
+
+@pytest.mark.parametrize("from_heat", [False, True])
+async def test_an_adopted_server_still_takes_its_own_port_with_it(start_stoker, sandbox, cloud, names, from_heat):
+    stoker = await start_stoker(abandon_and_adopt=True)
+    wanted = template(**network(), web=server(names, networks=[ON_SUBNET]))
+    stack = await stoker.create(wanted)
+    (port,) = await ports(cloud, device_id=await stack.physical_id("web"))
+    exported = await stoker.ok("DELETE", f"{stack.path}/abandon")
+    if from_heat:
+        exported["resources"]["web"]["resource_data"] = {"internal_ports": json.dumps([{"id": port["id"]}])}
+    adopted = await stoker.create(wanted, adopt_stack_data=json.dumps(exported), expect="ADOPT_COMPLETE")
+    await adopted.delete()
+    assert port["id"] not in sandbox.objects("ports")
 
 
 async def test_a_request_that_nova_refuses_leaves_no_port_holding_the_address(stoker, cloud, names):

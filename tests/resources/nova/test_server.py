@@ -227,6 +227,41 @@ async def test_a_server_is_really_removed_where_the_cloud_would_keep_it(stoker, 
     assert server_id not in sandbox.objects("servers")
 
 
+async def test_a_restore_rebuilds_the_server_from_its_snapshot(stoker, sandbox, names):
+    stack = await stoker.create(template(web=server(names)))
+    found = sandbox.objects("servers")[await stack.physical_id("web")]
+    path = f"{stack.path}/snapshots/{(await stoker.ok('POST', f'{stack.path}/snapshots', json={}))['id']}"
+    await stack.wait("SNAPSHOT_COMPLETE")
+    await stoker.ok("POST", f"{path}/restore")
+    await stack.wait("RESTORE_COMPLETE")
+    image_id = found["image"]["id"]
+    assert sandbox.objects("images")[image_id]["instance_uuid"] == found["id"]
+    await stack.patch()
+    assert found["image"]["id"] == image_id
+    await stack.delete()
+    await eventually(lambda: image_id not in sandbox.objects("images"))
+
+
+async def test_converging_undoes_changes_by_hand_and_nothing_else(stoker, sandbox, cloud, names):
+    wanted = template(
+        web=server(names, name="web", metadata={"size": 1}, tags=["b", "a"], key_name=ref("key")),
+        key=resource("Nova::KeyPair", name=unique("key"), type="ssh"),
+        group=resource("Nova::ServerGroup", name="group"),
+        size=resource("Nova::Flavor", ram=64, vcpus=1, flavorid="auto"),
+        kind=resource("Cinder::VolumeType", name=unique("kind"), description="Slow"),
+        data=resource("Cinder::Volume", size=1, name="", description="", metadata={"a": 1}, read_only=False),
+    )
+    stack = await stoker.create(wanted)
+    sandbox.calls.clear()
+    await stack.update(wanted, converge=True)
+    assert [(call.method, call.path) for call in sandbox.calls if call.method != "GET"] == []
+
+    found = sandbox.objects("servers")[await stack.physical_id("web")]
+    found.update(name="other", metadata={})
+    await stack.update(wanted, converge=True)
+    assert (found["name"], found["metadata"]) == ("web", {"size": "1"})
+
+
 async def test_the_snapshot_policy_leaves_an_image_behind(stoker, sandbox, names):
     stack = await stoker.create(template(web=server(names) | {"deletion_policy": "Snapshot"}))
     server_id = await stack.physical_id("web")
