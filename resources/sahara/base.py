@@ -4,15 +4,17 @@ import re
 from collections.abc import Hashable, Iterable
 from typing import ClassVar
 
+from stoker.resources.cloud import Refused
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.markers import InDescription
-from stoker.resources.outcomes import Transient
+from stoker.resources.outcomes import Conflict, Transient
 from stoker.resources.rest import RestType
 from stoker.resources.unique import UniquelyNamed
 from stoker.schemas.properties import Property
 from stoker.schemas.values import Json, JsonMap
 
 HOST_NAME = r"^([a-zA-Z]([a-zA-Z0-9-]*[a-zA-Z0-9])?\.)*[a-zA-Z]([a-zA-Z0-9-]*[a-zA-Z0-9])?$"
+_IN_USE = re.compile("in use by|is referenced|foreign key")
 GENERATED = "Left out, it is made from the stack's name."
 
 DESCRIPTION = Property("string", "Free text.", default="", update=True)
@@ -51,6 +53,10 @@ class SaharaType(RestType):
         except Transient:
             if (await self.fetch(resource)).get("status") != "Deleting":
                 raise
+        except Refused as error:
+            if _IN_USE.search(str(error)):  # a 400, though whatever uses it may be on its way out
+                raise Conflict(str(error)) from error
+            raise
 
 
 class Named(SaharaType, UniquelyNamed):

@@ -74,7 +74,7 @@ async def test_no_template_is_asked_to_go_while_the_cluster_lingers(stoker, sand
     stack = await stoker.create(template(**templates(), cluster=cluster))
     sandbox.pace("sahara_clusters", gone=0.5)
     sandbox.calls.clear()
-    sandbox.drop_reply("DELETE", SAHARA, times=None)  # as Sahara's own server in effect does
+    sandbox.fail("DELETE", SAHARA, 502, times=None, acts=True)  # the answer of Sahara's own server is unreadable
     await stack.delete()
     story = [(call.method, call.path.split("/")[1], call.status) for call in sandbox.calls_to("*", SAHARA)]
     assert ("GET", "clusters", 200) in story
