@@ -82,14 +82,18 @@ async def begin(engine: Engine, trees: Trees, starts: Sequence[Start]) -> None:
     pairs = [(start, stack) for start, stack in pairs if not stack.deleted_at]
     old = [stack for _, stack in pairs if stack.action is not Action.INIT]
     # An idle root may have a group scaling below it. Below an idle child, the root has seen to that.
-    await _halt(trees, [stack for stack in old if stack.traversal or not stack.owner], Fate.SUPERSEDED)
+    # A clean-up follows a goal that has been reached, and supersedes nothing.
+    roots = {stack.id for start, stack in pairs if not stack.owner and Flag.CLEANING not in start.flags}
+    await _halt(trees, [stack for stack in old if stack.traversal or stack.id in roots], Fate.SUPERSEDED)
     placed = await trees.placed([stack.id for stack in old])
     plans = [_plan(start, placed.get(stack.id, [])) for start, stack in pairs]
     ids = iter(await trees.ids(sum(len(plan) + 1 for plan in plans)))
 
     for (start, stack), plan in zip(pairs, plans, strict=True):
+        size = stack.size
         _enter(trees, stack, start, engine.settings.timeout_mins)
-        if start.build and trees.stacks[stack.root_id].tree_size > (most := engine.settings.max_resources):
+        if stack.size > size and trees.stacks[stack.root_id].tree_size > (most := engine.settings.max_resources):
+            _resize(trees, stack, size)  # what was never made must not count against the update that mends this
             _end(trees, stack, Status.FAILED, f"Maximum resources per stack exceeded: a tree may hold {most}.")
             continue
         *tasks, closing = planner.tasks_of(plan, stack, ids, trees.now)

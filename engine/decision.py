@@ -39,7 +39,8 @@ def decide(desired: Desired, properties: JsonMap, rows: Sequence[Incarnation], s
 
 def needs_observing(desired: Desired, row: Incarnation) -> bool:
     """A FAILED mark says nothing about the object, so the decision wants a fresh look at it."""
-    return row.status is Status.FAILED and not desired.handler.always_updates and is_reusable(desired, row)
+    doubtful = row.status is Status.FAILED or not (row.state.configured or row.state.pending)
+    return doubtful and not desired.handler.always_updates and is_reusable(desired, row)
 
 
 def is_reusable(desired: Desired, row: Incarnation) -> bool:
@@ -63,7 +64,7 @@ def _judge(desired: Desired, properties: JsonMap, row: Incarnation, seen: Observ
     if forced_by := frozenset(desired.handler.replaced_by(changed, old, properties)):
         return Decision(Verdict.REPLACE, row, changed, forced_by)
     changed = changed.union(state.uncertain)
-    settled = row.status is Status.COMPLETE and not (state.released or state.suspended)
+    settled = row.status is Status.COMPLETE and state.configured and not (state.released or state.suspended)
     same = not (changed or differing(state.metadata, desired.metadata) or state.update_policy != desired.update_policy)
     if settled and same and not desired.handler.always_updates:
         return Decision(Verdict.NOTHING, row)

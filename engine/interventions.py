@@ -57,7 +57,7 @@ async def mark_unhealthy(engine: Engine, stack: Stack, name: str, unhealthy: boo
         row = await trees.idle_row(stack.id, name)
         if row is None or row.state.pending:
             raise Busy(f"The resource {name} has an action in progress.")
-        if not unhealthy and (row.action, row.status) != (Action.CHECK, Status.FAILED):
+        if not (unhealthy or row.state.unhealthy) and (row.action, row.status) != (Action.CHECK, Status.FAILED):
             return
         row.state.unhealthy, row.updated_at = unhealthy, trees.now
         row.action, row.status = Action.CHECK, Status.FAILED if unhealthy else Status.COMPLETE

@@ -108,7 +108,8 @@ class State:
 
     def keepsake(self) -> JsonMap:
         """The fields with which a type can still act for an incarnation whose row is gone."""
-        return {"kind": self.kind, "token": self.token, "applied": self.properties, "data": self.data}
+        kept = {"kind": self.kind, "token": self.token, "deletion_policy": self.deletion_policy}
+        return kept | {"applied": self.properties, "data": self.data}
 
 
 @dataclass(slots=True)

@@ -8,12 +8,13 @@ from contextlib import suppress
 import structlog
 
 from stoker.engine.context import Engine
+from stoker.engine.lifecycle.ownership import UnclaimedObject
 from stoker.engine.lifecycle.run import run
-from stoker.engine.lifecycle.stages import UnclaimedObject
 from stoker.engine.lifecycle.step import LeaseLost, Step
 from stoker.engine.store import tasks
 from stoker.schemas.work import Claim
 from stoker.workers.housekeeping import LEFTOVER_SECONDS, Housekeeper
+from stoker.workers.suspects import Suspects
 from stoker.workers.writer import Writer
 
 DRAIN_SECONDS = 25  # within the 30 that orchestrators allow before they kill
@@ -27,6 +28,7 @@ class Worker:
         self._writer = Writer(engine, self._room, self._start)
         self._running: dict[asyncio.Task[None], Claim] = {}
         self._stopping = asyncio.Event()
+        self._suspects = Suspects(engine.database)
 
     def stop(self) -> None:
         self._stopping.set()
@@ -68,7 +70,7 @@ class Worker:
 
     async def _run(self, claim: Claim) -> None:
         try:
-            await self._run_step(claim)
+            await self._suspects.run(claim, self._run_step)
         except LeaseLost:
             log.debug("step set aside", stack=claim.stack.id, resource=claim.task.name)
         except Exception as error:  # its lease lapses, and the task is run again

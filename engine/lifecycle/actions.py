@@ -6,8 +6,8 @@ from contextlib import suppress
 from stoker.engine.handles import handler_of
 from stoker.engine.language import scrub
 from stoker.engine.language.blueprint import secret_texts
-from stoker.engine.lifecycle import nesting, saving, stages
-from stoker.engine.lifecycle.step import Interrupted, Step, Untouched
+from stoker.engine.lifecycle import nesting, ownership, saving, stages
+from stoker.engine.lifecycle.step import Crashing, Interrupted, Step, Untouched
 from stoker.engine.lifecycle.waits import patiently
 from stoker.engine.store.rows import clean
 from stoker.resources.composite import Composite
@@ -24,7 +24,8 @@ STAGES: dict[str, Callable[[Step, Incarnation], Awaitable[None]]] = {
     stage.__name__: stage
     for stage in (
         *(stages.create, stages.configure, stages.restore, stages.update, stages.observe, stages.post_hook),
-        *(stages.locate, saving.save_contents, stages.delete, stages.see_gone, stages.discard),
+        *(ownership.locate, ownership.remove_twins),
+        *(saving.save_contents, stages.delete, stages.see_gone, stages.discard),
         *(stages.suspend, stages.resume, stages.see_resumed, saving.snapshot),
         *(nesting.nest, nesting.relay),
     )
@@ -51,17 +52,23 @@ async def follow(step: Step, row: Incarnation) -> None:
 
 async def resume_own(step: Step) -> bool:
     """Go on with what this task began. True says that the task has nothing else to do."""
-    for row in step.rows:
-        pending = row.state.pending
-        if pending and pending.task == step.task.id and (step.task.fate or not pending.inherited):
-            await follow(step, row)
-            return True
+    row = own_row(step)
+    if row and row.state.pending and (step.task.fate or not row.state.pending.inherited):
+        await follow(step, row)
+        return True
     return step.task.fate is not None
+
+
+def own_row(step: Step) -> Incarnation | None:
+    """The incarnation whose pending action this task follows."""
+    return next((row for row in step.rows if row.state.pending and row.state.pending.task == step.task.id), None)
 
 
 async def inherit(step: Step, row: Incarnation) -> None:
     """See an earlier traversal's action to its end. Whatever that is, this task then decides for itself."""
     assert row.state.pending
+    if (earlier := own_row(step)) and earlier is not row:
+        await interrupt(step, earlier)
     row.state.pending.task, row.state.pending.inherited = step.task.id, True
     try:
         with patiently(step):
@@ -87,7 +94,9 @@ async def record_failure(step: Step, error: Exception) -> str:
     """Mark the incarnation in hand as FAILED, and return the reason."""
     row, joint = step.row, "." if isinstance(error, nesting.FailedBelow) else ": "
     label = f"{error.label}: " if isinstance(error, Failed) and error.label else ""
-    reason = clean(await _scrub(step, f"{label}resources.{step.task.name}{joint}{error}"))
+    text = f"{label}resources.{step.task.name}{joint}{error}"
+    harmless = not isinstance(error, Crashing)  # else reading its template or calling its type may be what crashes
+    reason = clean(await _scrub(step, text) if harmless else text)
     if row is None:
         return reason
     if isinstance(error, Untouched):
@@ -96,7 +105,7 @@ async def record_failure(step: Step, error: Exception) -> str:
     if isinstance(error, Interrupted) and row.physical_id:
         with suppress(Failed):
             await handler_of(row).cancel(step.existing(row))
-    if row.state.pending:
+    if row.state.pending and harmless:
         with suppress(Failed):
             await nesting.settle(step, row, reached=False)
     row.state.pending = None
@@ -118,13 +127,13 @@ async def _succeed(step: Step, row: Incarnation) -> None:
         row.claims = state.pending.notes["claims"]
         state.applied = state.pending.notes.get("count as applied", state.properties)
         state.attempted, state.uncertain, state.configured = None, [], True
-    if row.action is Action.RESUME:
+    if row.action in (Action.RESUME, Action.UPDATE):
         state.suspended = False
     step.announce(row, Status.COMPLETE)
     state.pending = None
     if row.action is Action.DELETE:
-        if state.doubted:
-            stages.look_for_twins(step, row)
+        if state.sent:
+            ownership.look_for_twins_later(step, row)
         step.rows.remove(row)
         step.row, step.report.removed = None, row.id
 

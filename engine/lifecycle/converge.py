@@ -76,11 +76,17 @@ async def _change(step: Step, desired: Desired) -> None:
 
 async def _settled_decision(step: Step, desired: Desired, properties: JsonMap) -> Decision:
     """Decide, and if an earlier action is under way on the chosen incarnation, deal with that and decide again."""
+    for row in step.rows:
+        # A delete that has not got anywhere is called off, since the goal may want that object back.
+        if row.state.pending and row.action is Action.DELETE and row.state.pending.cause in (RETRY, Cause.CHILD):
+            await actions.interrupt(step, row)
     while True:
         seen = await observe_rows(step.handles, desired, step.rows, Flag.OBSERVE in step.stack.flags)
         decision = decide(desired, properties, step.rows, seen)
         row = decision.row
         if decision.verdict is Verdict.REPLACE or not row or not row.state.pending or row.child_id:
+            if inherited := actions.own_row(step):  # what it decided by has changed since, and nobody else will come
+                await actions.interrupt(step, inherited)
             return decision
         cloud_is_working = row.state.pending.cause in (Cause.CLOUD, RETRY, None)
         if cloud_is_working or not differing(row.state.properties, properties):
@@ -118,9 +124,10 @@ async def _apply(
     step: Step, desired: Desired, properties: JsonMap, row: Incarnation, action: Action, program: list[str]
 ) -> None:
     vault, requirements = step.engine.database.vault, _requirements(step)
-    claims = [vault.key(step.stack.project, claim) for claim in desired.handler.claims(properties)]
+    wanted = () if row.state.external else desired.handler.claims(properties)  # or it might be told to release them
+    claims = [vault.key(step.stack.project, claim) for claim in wanted]
     _describe(step, desired, properties, row)
-    notes: JsonMap = {"built on": requirements, "claims": claims}
+    notes: JsonMap = {"built on": requirements, "claims": claims, "claims more": not set(claims) <= set(row.claims)}
     row.state.attempted = _restored(step, desired, properties)
     if row.state.attempted is not properties:  # or the next update would undo the restore
         notes["count as applied"] = properties
@@ -180,6 +187,7 @@ def _fresh_row(step: Step, desired: Desired) -> Incarnation:
 def _describe(step: Step, desired: Desired, properties: JsonMap, row: Incarnation) -> None:
     if not row.state.kind:
         row.state.kind, row.state.token = desired.kind, secrets.token_hex(16)
+        row.state.unhealthy = False  # a mark from before it was started says nothing of the new object
     if not row.current:
         step.report.chosen = row.id
     state = row.state

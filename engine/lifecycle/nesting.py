@@ -91,7 +91,6 @@ async def relay(step: Step, row: Incarnation) -> None:
         return None
     if notes.get("relayed") or not nested:
         return await outcome(step, row)
-    step.start_something()
     notes["relayed"] = True
     place = notes.get("place")  # in a snapshot
     payload = (lambda _: {**place, "path": [*place["path"], row.name]}) if place else None
@@ -112,6 +111,7 @@ async def outcome(step: Step, row: Incarnation) -> None:
 
 def start_child(step: Step, start: Start) -> NotYet:
     """The child's traversal is committed together with the wait that this returns."""
+    step.start_something()
     inherited = step.stack.flags & {Flag.OBSERVE, Flag.ABANDON} if step.task.traversal else set()
     deadline = datetime.fromtimestamp(step.deadline, UTC)
     flags = start.flags | inherited

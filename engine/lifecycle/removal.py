@@ -1,6 +1,7 @@
 """Tasks that take something away: an incarnation, a nested stack's leftovers, a claim."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from stoker.engine.coordinator import Start
 from stoker.engine.handles import handler_of

@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable
 
 import structlog
 
-from stoker.engine.lifecycle import actions, converge, removal, saving, upkeep
-from stoker.engine.lifecycle.step import LeaseLost, Report, Step, Untouched
+from stoker.engine.lifecycle import actions, converge, ownership, removal, saving, upkeep
+from stoker.engine.lifecycle.step import Crashing, LeaseLost, Report, Step, Untouched
 from stoker.engine.lifecycle.waits import Waiting, patiently
 from stoker.engine.reader import in_use
 from stoker.resources.outcomes import Failed, MustReplace
@@ -31,14 +31,14 @@ RUNNERS: dict[TaskKind, Callable[[Step], Awaitable[None]]] = {
     TaskKind.REFRESH: upkeep.refresh,
     TaskKind.RELEASE: removal.release,
     TaskKind.UNSAVE: saving.unsave,
-    TaskKind.TWIN: removal.remove_twins,
+    TaskKind.TWIN: ownership.remove_late_twins,
 }
 
 
 async def run(step: Step) -> Report:
     try:
         if step.claim.lapses >= MOST_LAPSES:
-            raise Failed(f"{step.claim.lapses} workers in a row stopped while they were working on it.")
+            raise Crashing(f"{step.claim.lapses} workers in a row stopped while they were working on it.")
         with patiently(step):
             await RUNNERS[step.task.kind](step)
         step.report.outcome = Outcome.DONE
@@ -63,7 +63,7 @@ async def run(step: Step) -> Report:
 
 async def _fail(step: Step, error: Exception) -> None:
     task = step.task
-    if step.row is None and task.kind is not TaskKind.TWIN:
+    if step.row is None and task.kind not in (TaskKind.TWIN, TaskKind.UNSAVE):
         _blame_a_row(step, error)
     reason = await actions.record_failure(step, error)
     log.info("resource failed", reason=reason, **_place(step))
@@ -76,8 +76,7 @@ async def _fail(step: Step, error: Exception) -> None:
 
 def _blame_a_row(step: Step, error: Exception) -> None:
     """For a failure outside any action, such as a property that cannot be evaluated."""
-    own = (row for row in step.rows if row.state.pending and row.state.pending.task == step.task.id)
-    step.row = row = next(own, None) or step.target or in_use(step.rows)
+    step.row = row = actions.own_row(step) or step.target or in_use(step.rows)
     if row and row.state.pending and row.state.pending.task != step.task.id:
         step.row = None  # another task is seeing its action out
     elif row and row.status is not Status.IN_PROGRESS and not isinstance(error, Untouched):

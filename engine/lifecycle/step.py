@@ -24,6 +24,10 @@ class Interrupted(Failed):
     """The engine, and not the cloud, has given up on an action."""
 
 
+class Crashing(Failed):
+    """The task has taken down one worker after another."""
+
+
 class Untouched(Failed):
     """A failure before anything was done, which leaves the resource's status as it was."""
 
@@ -61,7 +65,8 @@ class Step:
     def deadline(self) -> float:
         if self.task.traversal:
             return self.stack.deadline.timestamp()
-        began = self.row.state.pending.started if self.row and self.row.state.pending else self.now
+        pending, since = self.row and self.row.state.pending, self.task.since
+        began = pending.started if pending else since.timestamp() if since else self.now
         return began + 60 * (self.stack.timeout_mins or self.engine.settings.timeout_mins)
 
     @property

@@ -20,10 +20,12 @@ async def act(step: Step) -> None:
         return
     if row.state.pending and not row.child_id:
         await actions.inherit(step, row)
+        if row not in step.rows:  # that was its delete
+            return
     state = row.state
     if action is Action.CHECK and (state.unhealthy or not state.configured):
         raise Failed("It is marked unhealthy." if state.unhealthy else "It has not been created.")
-    if not state.configured or (action is Action.RESUME and not state.suspended):
+    if not (state.configured or row.child_id) or (action is Action.RESUME and not state.suspended):
         return
     if state.external and action is not Action.CHECK:
         return

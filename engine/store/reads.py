@@ -1,6 +1,7 @@
 """The engine's reads outside a transaction. (The API's listings are in `listings`.)"""
 
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from asyncpg import Record
 from cachetools import LRUCache
@@ -12,6 +13,13 @@ from stoker.schemas.records import Incarnation, Stack
 from stoker.schemas.values import JsonMap
 
 SQL = queries(__file__)
+
+
+class Claimant(NamedTuple):
+    row: Incarnation
+    outgoing: bool  # by itself, or with a stack around it
+    asked: bool  # a task to release it is under way
+    awaits_turn: bool  # a running traversal has yet to bring it to its definition
 
 
 class Reads:
@@ -37,10 +45,9 @@ class Reads:
         records = await self._pool.fetch(SQL["holders"], physical_id)
         return [(incarnation_of(self._vault, row), root_id) for row, root_id in records]
 
-    async def outgoing(self, root_id: str, claims: list[str]) -> list[tuple[Incarnation, bool]]:
-        """Each with whether a task to release it is under way."""
-        records = await self._pool.fetch(SQL["outgoing"], root_id, claims)
-        return [(incarnation_of(self._vault, row), asked) for row, asked in records]
+    async def claimants(self, root_id: str, claims: list[str]) -> list[Claimant]:
+        records = await self._pool.fetch(SQL["claimants"], root_id, claims)
+        return [Claimant(incarnation_of(self._vault, row), *standing) for row, *standing in records]
 
     async def _stacks(self, ids: list[str]) -> Mapping[str, Stack]:
         return {record["id"]: stack_of(record) for record in await self._pool.fetch(SQL["stacks"], ids)}

@@ -15,15 +15,17 @@ SELECT id, body FROM credentials WHERE id = ANY ($1::bigint[]);
 -- The incarnations, in any stack, whose object has this id.
 SELECT r AS row, s.root_id FROM resources r JOIN stacks s ON s.id = r.stack_id WHERE r.physical_id = $1;
 
--- name: outgoing
--- Those in a tree that hold one of the claims and are on their way out, by themselves or with a stack around them.
+-- name: claimants
+-- Those in a tree that hold one of the claims. The columns are those of `Claimant`.
 SELECT r AS row,
-       EXISTS (SELECT FROM tasks t WHERE (t.stack_id, t.name) = (r.stack_id, r.name) AND t.kind = 'release') AS asked
+       NOT r.current OR EXISTS (
+           SELECT FROM unnest(s.ancestors || s.id) around (id)
+           JOIN resources owner ON owner.physical_id = around.id AND owner.child_id = around.id
+           WHERE NOT owner.current
+       ),
+       EXISTS (SELECT FROM tasks t WHERE (t.stack_id, t.name) = (r.stack_id, r.name) AND t.kind = 'release'),
+       EXISTS (
+           SELECT FROM tasks t WHERE (t.stack_id, t.name) = (r.stack_id, r.name) AND t.kind = 'converge' AND t.fate IS NULL
+       )
 FROM resources r JOIN stacks s ON s.id = r.stack_id
-WHERE r.claims && $2 AND r.claims <> '{}' AND s.root_id || '' = $1 AND (
-    NOT r.current OR EXISTS (
-        SELECT FROM unnest(s.ancestors || s.id) around (id)
-        JOIN resources owner ON owner.physical_id = around.id AND owner.child_id = around.id
-        WHERE NOT owner.current
-    )
-);
+WHERE r.claims && $2 AND r.claims <> '{}' AND s.root_id || '' = $1;

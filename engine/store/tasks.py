@@ -52,5 +52,9 @@ async def renew(database: Database, tokens: Sequence[int], lease: float) -> set[
     return {record["token"] for record in await database.pool.fetch(SQL["renew"], tokens, timedelta(seconds=lease))}
 
 
+async def count_lapse(database: Database, claim: Claim) -> None:
+    await database.pool.execute(SQL["count_lapse"], claim.task.stack_id, claim.task.name, claim.token)
+
+
 async def overdue(database: Database, by_seconds: float, limit: int) -> list[int]:
     return [record["id"] for record in await database.pool.fetch(SQL["overdue"], timedelta(seconds=by_seconds), limit)]

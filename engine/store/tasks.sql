@@ -13,3 +13,6 @@ SELECT id FROM tasks t
 WHERE due_at < now() - $1::interval
   AND NOT EXISTS (SELECT FROM leases l WHERE (l.stack_id, l.name) = (t.stack_id, t.name) AND l.expires_at >= now())
 ORDER BY due_at LIMIT $2;
+
+-- name: count_lapse
+UPDATE leases SET lapses = lapses + 1 WHERE (stack_id, name, token) = ($1, $2, $3);

@@ -67,7 +67,6 @@ class RemoteStack(ResourceType):
     description = "A stack in any region or cloud. It is handed this stack's files, registry and parameter defaults."
     service = SERVICE
     holds_data = True
-    unique = True
     always_updates = True
     properties = {
         "context": Property(

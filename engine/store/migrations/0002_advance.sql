@@ -84,7 +84,8 @@ BEGIN
         INSERT INTO leases AS l SELECT stack_id, name, id, nextval('ids'), moment + lease, 0 FROM due
         ON CONFLICT (stack_id, name) DO UPDATE SET
             task_id = excluded.task_id, token = excluded.token, expires_at = excluded.expires_at,
-            lapses = CASE WHEN l.task_id = excluded.task_id THEN l.lapses + 1 ELSE 0 END
+            -- From the second on, a lapse counts only against a task that ran alone: see workers/suspects.py.
+            lapses = CASE WHEN l.task_id = excluded.task_id THEN greatest(l.lapses, least(l.lapses + 1, 2)) ELSE 0 END
         WHERE l.expires_at < moment
         RETURNING task_id, token, lapses
     )

@@ -1,0 +1,79 @@
+"""Which objects are an incarnation's own, once the reply to a create has been lost."""
+
+from contextlib import suppress
+
+from stoker.engine.handles import handler_of
+from stoker.engine.lifecycle.step import LeaseLost, Step
+from stoker.resources.outcomes import Gone, NotYet
+from stoker.schemas.records import Flag, Incarnation
+from stoker.schemas.status import Action
+from stoker.schemas.work import TaskKind
+
+
+class UnclaimedObject(LeaseLost):
+    """The lease was lost between making an object and storing its id. All that is left is to report it."""
+
+
+async def locate(step: Step, row: Incarnation) -> None:
+    """Look for the object of a create whose outcome is unknown."""
+    if row.state.sent:
+        row.state.doubted = True
+        for found in await handler_of(row).find(step.draft(row)):
+            # What goes by a name may have been made since, by a successor.
+            if row.action is not Action.DELETE or not await lives_on(step, row, found):
+                return await keep_id(step, row, found)
+    return None
+
+
+async def keep_id(step: Step, row: Incarnation, physical_id: str) -> None:
+    row.physical_id, row.state.sent = physical_id, False
+    if row.state.doubted:
+        look_for_twins_later(step, row)
+    if handler_of(row).effects:
+        try:
+            await step.checkpoint()
+        except LeaseLost:
+            row.physical_id = None
+            look_for_twins_later(step, row)
+            raise UnclaimedObject from None
+
+
+async def lives_on(step: Step, row: Incarnation, physical_id: str) -> bool:
+    """Whether another incarnation of the tree has this object in use, as can happen where the id is a name."""
+    if step.stack.action is Action.DELETE and not step.stack.owner:
+        return False
+    return any(
+        other.id != row.id
+        and other.current
+        and other.action is not Action.DELETE
+        and (other.state.kind, root_id) == (row.state.kind, step.task.root_id)
+        for other, root_id in await step.engine.reads.holders(physical_id)
+    )
+
+
+def look_for_twins_later(step: Step, row: Incarnation) -> None:
+    payload = {"state": row.state.keepsake(), "keep": row.physical_id}
+    step.spawn(TaskKind.TWIN, row, payload, step.engine.settings.twin_seconds)
+
+
+async def remove_late_twins(step: Step) -> None:
+    row = step.target
+    if row and row.state.sent:
+        return  # it is still looking for its object, and will ask again when it knows
+    search = step.stand_in(step.task.payload["state"], step.task.payload["keep"])
+    handed_over = Flag.ABANDON in step.stack.flags or search.state.deletion_policy == "Retain"
+    if row or search.physical_id or not handed_over:  # else there is no telling which of them was handed over
+        await remove_twins(step, search)
+
+
+async def remove_twins(step: Step, row: Incarnation) -> None:
+    """Delete what bears the incarnation's token and is held by none."""
+    handler = handler_of(row)
+    marked = await handler.marked(step.draft(row, Action.DELETE))
+    twins = [each for each in marked if each != row.physical_id and not await step.engine.reads.holders(each)]
+    for twin in twins:
+        with suppress(Gone):
+            spare = step.existing(step.stand_in(row.state.keepsake(), twin), Action.DELETE)
+            await handler.delete(spare)
+    if twins:
+        raise NotYet("the twins to go")
