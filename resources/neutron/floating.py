@@ -80,8 +80,8 @@ class FloatingIP(base.NeutronType):
         return body
 
     async def release(self, resource: Existing) -> bool:
-        if resource.properties.get("floating_ip_address"):
-            return False
+        if f"floating IP {resource.properties.get('floating_ip_address')}" in resource.changed:
+            return False  # a successor wants the address itself
         await self.change(resource, {"port_id": None})
         return True
 
@@ -147,6 +147,7 @@ class PortForward(base.NeutronType):
     description = "Forwards one TCP or UDP port of a floating IP."
     path, envelope = "/floatingips/{floating_ip}/port_forwardings", "port_forwarding"
     marker = Unmarked(("external_port", "protocol"))
+    unique = True
     shared_polls = False
     wire = {"internal_port": "internal_port_id", "internal_port_number": "internal_port"}
     properties = {

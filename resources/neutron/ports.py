@@ -12,6 +12,7 @@ from stoker.resources.outcomes import Gone, Transient
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import Json, JsonMap
 
+MAC_CLAIM = "MAC address"
 VNIC_TYPES = ("normal", "direct", "macvtap", "direct-physical", "baremetal", "virtio-forwarder", "smart-nic")
 FIXED_IP = Property(
     "map",
@@ -111,7 +112,7 @@ class Port(base.NeutronType):
             if base.given(entry, "ip_address"):
                 yield address_claim(network, entry["ip_address"])
         if base.given(properties, "mac_address"):
-            yield f"MAC address {_plain_mac(properties['mac_address'])} on network {network}"
+            yield f"{MAC_CLAIM} {_plain_mac(properties['mac_address'])} on network {network}"
 
     def to_wire(self, resource: Draft, properties: JsonMap) -> JsonMap:
         body = super().to_wire(resource, properties)
@@ -150,19 +151,21 @@ class Port(base.NeutronType):
         return await _with_group_ids(resource.cloud, body)
 
     async def release(self, resource: Existing) -> bool:
+        """`changed` holds the claims that a successor wants."""
+        freed: JsonMap = {"fixed_ips": []}
+        if any(claim.startswith(MAC_CLAIM) for claim in resource.changed):
+            freed["mac_address"] = None  # which asks for a new one
         if "released" not in resource.data:
             port = await self.fetch(resource)
-            held = ["fixed_ips", *base.given(resource.properties, "mac_address")]
-            resource.data["released"] = {name: port[name] for name in held}
+            resource.data["released"] = {name: port[name] for name in freed}
             await resource.checkpoint()
-        freed: JsonMap = {name: [] if name == "fixed_ips" else None for name in resource.data["released"]}
         try:
-            await self.change(resource, freed)  # null asks for a new MAC address
+            await self.change(resource, freed)
         except Refused as error:
             if isinstance(error, Transient) or "mac_address" not in freed:
                 raise
             del resource.data["released"]
-            return False  # that takes an administrator, and a port that is not plugged in
+            return False  # a new MAC address takes an administrator, and a port that is not plugged in
         return True
 
     async def restore(self, resource: Existing) -> None:

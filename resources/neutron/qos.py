@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from stoker.resources.contract import Draft
 from stoker.resources.markers import Unmarked
 from stoker.resources.neutron import base
 from stoker.schemas.properties import Attribute, Property
@@ -39,10 +40,15 @@ class Rule(base.NeutronType):
     """A policy holds one rule of each kind for each direction."""
 
     marker = Unmarked(("direction",))
+    unique = True
     shared_polls = False
 
     def claims(self, properties: JsonMap) -> Iterable[str]:
         return [f"{properties.get('direction', 'only')} {self.title} of policy {properties.get('policy')}"]
+
+    async def search(self, resource: Draft, query: JsonMap) -> list[JsonMap]:
+        """Neutron refuses to filter some kinds of rule by direction."""
+        return await super().search(resource, {})
 
 
 class BandwidthLimitRule(Rule):

@@ -101,12 +101,11 @@ class Ports(NeutronCollection):
     def _mac(self, port: JsonMap, wanted: str | None) -> str:
         if wanted is None:
             return "fa:16:3e:" + secrets.token_bytes(3).hex(":")
-        mac = wanted.lower().replace("-", ":")
-        if not re.fullmatch(r"([0-9a-f]{2}:){5}[0-9a-f]{2}", mac):
+        if not re.fullmatch(r"([0-9a-f]{2}[:-]){5}[0-9a-f]{2}", wanted, re.IGNORECASE):
             raise Refuse(400, f"'{wanted}' is not a valid MAC address.", "HTTPBadRequest")
-        if any(other["mac_address"] == mac for other in self._neighbours(port)):
-            raise Refuse(409, f"The mac address {mac} is in use on network {port['network_id']}.", "MacAddressInUse")
-        return mac
+        if any(other["mac_address"].lower() == wanted.lower() for other in self._neighbours(port)):
+            raise Refuse(409, f"The mac address {wanted} is in use on network {port['network_id']}.", "MacAddressInUse")
+        return wanted
 
     def _addresses(self, port: JsonMap, wanted: list[JsonMap] | None) -> list[JsonMap]:
         subnets = self.others("subnets", network_id=port["network_id"])

@@ -99,3 +99,17 @@ def test_only_the_target_state_is_success(action, state, outcome):
     with pytest.raises(outcome) as raised:
         STATES.require(action, {"status": state}, "thing")
     assert raised.type is outcome
+
+
+async def test_a_late_twin_is_removed_but_a_namesake_is_not(start_stoker, sandbox, cloud):
+    stoker = await start_stoker(twin_seconds=1.5)
+    late = sandbox.drop_reply("POST", "/networks$", late=None)
+    sandbox.drop_reply("POST", "/address-scopes$")
+    scope = neutron("AddressScope", name=stoker.project)
+    stack = await stoker.create(hot(scope=scope, net=neutron("Net") | {"depends_on": "scope"}))
+    namesake = await make(cloud, "address_scope", name=stoker.project, ip_version=4)
+    late.release()
+
+    await eventually(lambda: sandbox.calls_to("DELETE", "/networks/"))
+    assert [found["id"] for found in named(sandbox, "networks", stack.name)] == [await stack.physical_id("net")]
+    assert namesake["id"] in sandbox.objects("address_scopes")

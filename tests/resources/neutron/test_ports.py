@@ -44,7 +44,7 @@ async def test_a_replacement_takes_the_address_and_a_rollback_gives_it_back(stok
     def template(mac, **more):
         return hot(**small_network(), port=port(fixed_ips=ADDRESS, **mac), **more)
 
-    stack = await stoker.create(template({}))
+    stack = await stoker.create(template({"mac_address": "00-00-00-00-BB-BB"}))
     original, changed = await shown(cloud, "ports", stack, "port"), {"mac_address": "00-00-00-00-AA-AA"}
 
     await stack.update(
@@ -55,7 +55,7 @@ async def test_a_replacement_takes_the_address_and_a_rollback_gives_it_back(stok
 
     await stack.update(template(changed))
     successor = await shown(cloud, "ports", stack, "port")
-    assert (successor["mac_address"], addresses(successor)) == ("00:00:00:00:aa:aa", ["10.7.0.11"])
+    assert (successor["mac_address"], addresses(successor)) == ("00-00-00-00-AA-AA", ["10.7.0.11"])
     await assert_gone(cloud, "ports", original["id"])
 
 
