@@ -204,8 +204,8 @@ class Cloud:
     async def token(self) -> str:
         return (await self._token()).text
 
-    async def _token(self, rejected: Token | None = None) -> Token:
-        return await (await self._clouds.link()).tokens.get(self._credential, rejected)
+    async def _token(self) -> Token:
+        return await (await self._clouds.link()).tokens.get(self._credential)
 
     async def _find_endpoint(self, service: str, region: str | None) -> str | None:
         token = await self._token()
@@ -216,11 +216,12 @@ class Cloud:
     async def _send(
         self, method: str, service: str, url: str, headers: Mapping[str, str], body: Json, query: JsonMap | None
     ) -> Reply:
-        transport = (await self._clouds.link()).transport
+        transport, tokens = await self._clouds.link()
+        token_for = tokens.first_hand if services.service_named(service).makes_trusts else tokens.get
         guard = None if method in ("GET", "HEAD") else self._guard
         token = None
         for _ in range(2):
-            token = await self._token(rejected=token)
+            token = await token_for(self._credential, token)
             signed = {"X-Auth-Token": token.text, **headers}
             reply = await transport.send(service, method, url, signed, body, query, guard)
             # Keystone answers 404 to a token whose trust or user is gone. Renewing it tells that from a missing object.

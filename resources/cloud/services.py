@@ -15,6 +15,7 @@ class Service:
     types: Sequence[str]  # in the catalog, best first
     prefix: str = ""  # added to an endpoint that names no version
     versioned_as: str | None = None  # its name in OpenStack-API-Version, where that is not its type
+    makes_trusts: bool = False  # it goes on acting for its caller, through a trust of its own
 
 
 _KNOWN = [
@@ -23,7 +24,8 @@ _KNOWN = [
     Service(["compute"], "/v2.1"),
     Service(["image"], "/v2"),
     Service(["block-storage", "volumev3", "block-store", "volume"], "/v3", "volume"),
-    Service(["clustering", "resource-cluster", "cluster"], "/v1"),
+    Service(["clustering", "resource-cluster", "cluster"], "/v1", makes_trusts=True),
+    Service(["data-processing"], makes_trusts=True),
     Service(["load-balancer"], "/v2"),
     Service(["dns"], "/v2"),
     Service(["key-manager"], "/v1"),

@@ -58,6 +58,17 @@ class Tokens:
             token = await self._tokens.get(key, lambda: self._obtain(credential))
         return token
 
+    async def first_hand(self, credential: JsonMap | None, rejected: Token | None = None) -> Token:
+        """The caller's own token while it lasts. A service cannot make a trust out of one that comes from a trust."""
+        caller = (credential or {}).get("caller")
+        if caller and time.time() < caller["expires"] - RENEWAL_MARGIN:
+            try:
+                return await self.get(caller, rejected)
+            except Failed as error:
+                if isinstance(error, Transient):
+                    raise
+        return await self.get(credential, rejected)
+
     async def _obtain(self, credential: JsonMap | None) -> Token:
         if credential is None:
             return self._token(*await asyncio.to_thread(self._login.authenticate))

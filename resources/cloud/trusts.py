@@ -65,7 +65,7 @@ async def delegate(clouds: Clouds, token: str, holder: Holder) -> JsonMap:
         if error.status in (403, 404):  # 404: a role that the token has, but that cannot be passed on
             return own
         raise
-    return {"trust_id": made["trust"]["id"], "project": holder.project_id}
+    return {"trust_id": made["trust"]["id"], "project": holder.project_id, "caller": own | {"expires": holder.expires}}
 
 
 async def revoke(clouds: Clouds, credential: JsonMap) -> None:
