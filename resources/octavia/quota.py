@@ -1,6 +1,6 @@
 """A project's limits in Octavia."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.octavia.base import SERVICE
@@ -33,9 +33,6 @@ class Quota(RestType):
 
     async def create(self, resource: Draft) -> str:
         return str(resource.properties["project"])
-
-    async def find(self, resource: Draft) -> Sequence[str]:
-        return ()
 
     async def configure(self, resource: Existing) -> None:
         await self.change(resource, await self.create_body(resource))

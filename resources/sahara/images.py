@@ -1,6 +1,6 @@
 """The registration of a Glance image with Sahara, which keeps it in the image's own properties."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 
 from stoker.resources.cloud import Refused
 from stoker.resources.contract import Draft, Existing
@@ -31,9 +31,6 @@ class ImageRegistry(SaharaType):
         body = {name: resource.properties[name] for name in ("username", "description")}
         await self.call(resource, "POST", f"{self.path}/{image}", self.marker.stamp(body, resource.token))
         return image
-
-    async def find(self, resource: Draft) -> Sequence[str]:
-        return [found["id"] for found in await self.search(resource, {}) if self.marker.marks(found, resource.token)]
 
     async def configure(self, resource: Existing) -> None:
         if tags := resource.properties["tags"]:

@@ -42,3 +42,10 @@ async def exists(cloud, service, path):
 
 async def physical_ids(stack):
     return {resource["resource_name"]: resource["physical_resource_id"] for resource in await stack.resources()}
+
+
+async def drifted(stack):
+    """The resources that an update acts on when it changes nothing, but compares the stack with the cloud."""
+    earlier = {event["id"] for event in await stack.events()}
+    await stack.patch(converge=True)
+    return {event["resource_name"] for event in await stack.events() if event["id"] not in earlier} - {stack.name}

@@ -2,7 +2,7 @@ import uuid
 
 import pytest
 
-from tests.support.optional import exists, physical_ids, ref, require, writer
+from tests.support.optional import drifted, exists, physical_ids, ref, require, writer
 
 template = writer("Keystone")
 
@@ -46,6 +46,10 @@ async def test_a_whole_tenant_is_made_changed_in_place_and_removed(stoker, cloud
     assert await exists(cloud, "identity", membership)
     assert await exists(cloud, "identity", "/domains/{domain}/groups/{group}/roles/{role}".format_map(ids))
     assert "first-secret" not in str(await stack.events())
+    assert not await drifted(stack)
+    await cloud.delete("identity", grant)
+    assert await drifted(stack) == {"user"}
+    assert await exists(cloud, "identity", grant)
 
     await stack.update(template(outputs, **tenant(word, enabled=False)))
     assert await physical_ids(stack) == ids
@@ -113,6 +117,7 @@ async def test_a_service_is_entered_in_the_catalog(stoker, cloud, word):
     await stack.update(catalog(interface="admin", region=ref("region")))
     endpoint = (await cloud.get("identity", f"/endpoints/{ids['endpoint']}"))["endpoint"]
     assert (endpoint["interface"], endpoint["region_id"], endpoint["service_id"]) == ("admin", word, ids["service"])
+    assert not await drifted(stack)
     await stack.delete()
     assert not [kind for kind in ids if await exists(cloud, "identity", f"/{kind}s/{ids[kind]}")]
 

@@ -2,7 +2,7 @@ import uuid
 
 import pytest
 
-from tests.support.optional import exists, physical_ids, ref, require, writer
+from tests.support.optional import drifted, exists, physical_ids, ref, require, writer
 from tests.support.waiting import eventually
 
 template = writer("Octavia")
@@ -47,6 +47,7 @@ async def test_a_load_balancer_and_all_its_parts_are_made_changed_in_place_and_r
         template(outputs, **sticky, member=member(1, tags=["a"]), monitor=monitor(), **routing(action="REJECT"))
     )
     ids = await physical_ids(stack)
+    assert not await drifted(stack)
     redirect = routing("/new", action="REDIRECT_TO_POOL", redirect_pool=ref("pool"))
     await stack.update(template(outputs, **front(), member=member(1, weight=5), monitor=monitor(delay=9), **redirect))
     shown = await stack.outputs()
@@ -134,6 +135,7 @@ async def test_an_operator_offers_a_flavor_and_a_zone_and_sets_limits(stoker, cl
     stack = await stoker.create(design(pool=3, member=4))
     ids = await physical_ids(stack)
     assert await stack.outputs() == {"flavor": ids["flavor"], "zone": zone}
+    assert not await drifted(stack)
     await stack.update(design(pool=5))
     limits = (await cloud.get(OCTAVIA, f"/lbaas/quotas/{ids['project']}"))["quota"]
     assert (limits["pool"], limits["member"]) == (5, -1)

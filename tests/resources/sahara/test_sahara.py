@@ -3,7 +3,7 @@ import uuid
 import pytest
 
 from stoker.resources.lookups import resolve
-from tests.support.optional import exists, physical_ids, ref, require, writer
+from tests.support.optional import drifted, exists, physical_ids, ref, require, writer
 
 template = writer("Sahara")
 SAHARA = "data-processing"
@@ -59,6 +59,7 @@ async def test_a_cluster_runs_a_job_and_is_gone_before_its_templates_go(stoker, 
     ids, shown = await physical_ids(stack), await stack.outputs()
     assert (shown["status"], shown["runs"]) == ("Active", [])
     assert "their-secret" not in str(await stack.events())
+    assert not await drifted(stack)
 
     await stack.signal("job")
     assert (await stoker.request("POST", shown["url"], token=False)).status == 200
@@ -78,8 +79,8 @@ async def test_no_template_is_asked_to_go_while_the_cluster_lingers(stoker, sand
     await stack.delete()
     story = [(call.method, call.path.split("/")[1], call.status) for call in sandbox.calls_to("*", SAHARA)]
     assert ("GET", "clusters", 200) in story
-    assert story.index(("GET", "clusters", 404)) < story.index(("DELETE", "cluster-templates", 204))
-    assert [status for method, _, status in story if method == "DELETE"] == [204] * 3
+    assert story.index(("GET", "clusters", 404)) < story.index(("DELETE", "cluster-templates", 502))
+    assert [path for method, path, _ in story if method == "DELETE"] == [*reversed(PATHS.values())]
 
 
 async def test_a_cluster_that_ends_in_error_fails_the_stack_and_is_deleted(stoker, cloud, templates, cluster):
@@ -107,6 +108,7 @@ async def test_templates_change_in_place_and_a_replacement_takes_over_the_name(s
     stack = await stoker.create(template(outputs, **templates(1, layout, **first)))
     ids = await physical_ids(stack)
     assert (await stack.outputs())["group"]["description"] == "Old"
+    assert not await drifted(stack)
 
     await stack.update(template(outputs, **templates(3, {"name": name}, flavor=names.larger_flavor)))
     shown = await stack.outputs()
@@ -158,6 +160,7 @@ async def test_an_image_is_registered_retagged_and_unregistered_but_never_delete
         await stack.update(design("second", "new"))
         shown = (await stack.outputs())["shown"]
         assert (shown["username"], shown["description"], {*shown["tags"]}) == ("second", "", {"fake", "0.1", "new"})
+        assert not await drifted(stack)
         await stack.delete()
         assert image not in [each["id"] for each in await cloud.list(SAHARA, "/images", "images")]
         assert await exists(cloud, "image", f"/images/{image}")
@@ -173,6 +176,22 @@ async def test_a_job_s_runs_go_with_it(stoker, cloud, sandbox, templates, cluste
     assert run["job_configs"] == {"args": ["quick"]}
     await stack.update(template(**templates(), cluster=cluster))
     assert not await exists(cloud, SAHARA, f"/job-executions/{run['id']}")
+
+
+async def test_sahara_is_called_with_the_caller_s_own_token_while_that_is_good(
+    start_stoker, sandbox, templates, cluster
+):
+    """It makes a trust for each cluster, which Keystone refuses to a token that comes from one."""
+    stoker = await start_stoker(auth="keystone")
+    stack = await stoker.create(template(**templates(), cluster=cluster))
+    assert {call.headers["X-Auth-Token"] for call in sandbox.calls_to("POST", SAHARA)} == {stoker.token}
+
+    held = sandbox.hold("DELETE", f"{SAHARA}/clusters/")
+    await stack.delete(expect=None)
+    await held.reached.wait()
+    del sandbox.objects("tokens")[stoker.token]
+    held.release()
+    await stack.wait("DELETE_COMPLETE")
 
 
 async def test_lost_replies_make_nothing_twice(stoker, sandbox, templates, cluster):

@@ -3,7 +3,7 @@ import uuid
 
 import pytest
 
-from tests.support.optional import exists, physical_ids, ref, require, writer
+from tests.support.optional import drifted, exists, physical_ids, ref, require, writer
 from tests.support.waiting import eventually
 
 template = writer("Senlin")
@@ -112,6 +112,7 @@ async def test_one_update_renames_resizes_and_changes_profile_and_policy_in_plac
     assert [(each["policy_id"], each["enabled"]) for each in given["policies"]] == [(after["policy"], False)]
     assert not await exists(cloud, SENLIN, f"/profiles/{before['profile']}")
     assert not await exists(cloud, SENLIN, f"/policies/{before['policy']}")
+    assert not await drifted(stack)
     await stack.act("check")
     await stack.delete()
 
@@ -140,6 +141,7 @@ async def test_a_replaced_policy_makes_way_for_its_successor(stoker, cloud, prof
     ids = await physical_ids(stack)
     [binding] = await cloud.list(SENLIN, f"/clusters/{ids['cluster']}/policies", "cluster_policies")
     assert binding["policy_id"] == ids["policy"]
+    assert not await drifted(stack)
     await stack.update(template(profile=profile, cluster=cluster()))
     assert (await shown(cloud, "cluster", ids["cluster"]))["policies"] == []
 
