@@ -78,7 +78,7 @@ class GuestServer(ResourceType):
         collector = COLLECTORS[resource.properties["software_config_transport"]]
         # A running agent learns of a new transport through the old one, so that stays open.
         before = (await resource.host.metadata()).get(COLLECT, {})
-        collect = {collector: await _settings(resource, collector), "collectors": ["ec2", collector, "local"]}
+        collect: JsonMap = {collector: await _settings(resource, collector), "collectors": ["ec2", collector, "local"]}
         await resource.host.edit_metadata(lambda document: document.update({COLLECT: collect, "deployments": []}))
         if isinstance(resource, Existing):
             former = before if before != collect else None

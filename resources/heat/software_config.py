@@ -36,8 +36,8 @@ GROUP = Property("string", "Which tool on the server applies it, such as script 
 
 
 def row_id(resource: Draft) -> str:
-    """It follows from the token, so a repeated create makes the same row, and `discard` can always name it."""
-    return str(uuid.UUID(resource.token))
+    """It follows from the token, so a repeated create makes the same row. `data` carries it through an adoption."""
+    return str(resource.data.setdefault("row", str(uuid.UUID(resource.token))))
 
 
 class StoredConfig(ResourceType):

@@ -1,4 +1,4 @@
-"""The agent that real images carry, against Stoker. It is given one collector, since its others call 169.254.169.254."""
+"""The agent that real images carry. It is given one collector, since its defaults call the metadata address."""
 
 import asyncio
 import json

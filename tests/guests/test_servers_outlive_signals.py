@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+from stoker.resources.outcomes import Gone
 from tests.support.groups import heat, hot
 from tests.support.guests import Guest, deployment, inputs_of, nova_server
-from tests.support.optional import exists, require
+from tests.support.optional import require
 from tests.support.waiting import eventually
 
 SCRIPT = heat("SoftwareConfig", group="script", config="#!/bin/sh\ntrue\n")
@@ -22,7 +23,11 @@ EXAMPLE = Path(__file__).parents[2] / "examples/drain-on-delete.yaml"
 
 
 async def status_of(cloud, server_id):
-    server = (await cloud.get("compute", f"/servers/{server_id}"))["server"]
+    """Nova shows a server as DELETED for a moment before it answers 404."""
+    try:
+        server = (await cloud.get("compute", f"/servers/{server_id}"))["server"]
+    except Gone:
+        return "DELETED"
     return server["OS-EXT-STS:task_state"] or server["status"]
 
 
@@ -78,7 +83,7 @@ async def test_the_server_runs_until_its_guest_has_answered(stoker, cloud, names
     assert (await stack.status(), await status_of(cloud, server_id)) == ("DELETE_IN_PROGRESS", "ACTIVE")
     await guest.answer(offered)
     await stack.wait("DELETE_COMPLETE")
-    assert not await exists(cloud, "compute", f"/servers/{server_id}")
+    assert await status_of(cloud, server_id) == "DELETED"
 
 
 @pytest.mark.parametrize(("fetch", "signal", "service"), TRANSPORTS, ids=[row[1] for row in TRANSPORTS])
@@ -107,7 +112,7 @@ async def test_a_member_drains_before_an_alarm_scales_it_in(stoker, cloud, names
 
     await guest.answer(offered)
     await member_stack.wait("DELETE_COMPLETE")
-    assert not await exists(cloud, "compute", f"/servers/{server_id}")
+    assert await status_of(cloud, server_id) == "DELETED"
     await group.wait("UPDATE_COMPLETE")
 
 
@@ -127,7 +132,7 @@ async def test_a_replaced_server_drains_under_its_own_credential(stoker, cloud, 
 
     await old_guest.answer(offered)
     await stack.wait("UPDATE_COMPLETE")
-    assert not await exists(cloud, "compute", f"/servers/{old_id}")
+    assert await status_of(cloud, old_id) == "DELETED"
     await stack.delete(expect=None)
     await new_guest.serve("DELETE")
     await stack.wait("DELETE_COMPLETE")
@@ -139,11 +144,11 @@ async def test_a_delete_does_not_wait_for_a_guest_that_cannot_run(stoker, cloud,
     if fate == "suspended":
         await stack.act("suspend")
     else:
-        path = f"/servers/{await stack.physical_id('server')}"
-        await cloud.delete("compute", path)
+        server_id = await stack.physical_id("server")
+        await cloud.delete("compute", f"/servers/{server_id}")
 
         async def gone():
-            return not await exists(cloud, "compute", path)
+            return await status_of(cloud, server_id) == "DELETED"
 
         await eventually(gone)
     await stack.delete()
@@ -152,6 +157,15 @@ async def test_a_delete_does_not_wait_for_a_guest_that_cannot_run(stoker, cloud,
 async def test_a_config_named_by_get_param_is_refused_with_the_function_that_was_meant(stoker, names):
     slip = deployment(config={"get_param": "config"}, actions=["DELETE"])
     assert "get_resource" in await stoker.refusal(hot(server=nova_server(names), config=SCRIPT, drain=slip))
+
+
+async def test_the_sandboxs_guest_answers_on_every_transport(stoker, sandbox, names):
+    resources = {"config": heat("SoftwareConfig", outputs=[{"name": "port", "type": "Number"}])}
+    for fetch, signal, _ in TRANSPORTS:
+        resources[fetch] = nova_server(names, software_config_transport=fetch, metadata={})
+        resources[signal] = deployment(server={"get_resource": fetch}, signal_transport=signal)
+    stack = await stoker.create(hot({signal: [signal, "port"] for _, signal, _ in TRANSPORTS}, **resources))
+    assert list((await stack.outputs()).values()) == [0] * len(TRANSPORTS)
 
 
 async def test_the_example_drains_on_the_sandbox_with_no_help(stoker, sandbox):
