@@ -4,10 +4,10 @@ import asyncio
 import contextlib
 import json
 from collections.abc import Awaitable, Callable
-from typing import Self
+from typing import Any, Self
 
 import aio_pika
-from aio_pika.abc import AbstractChannel, AbstractIncomingMessage, AbstractQueue, Arguments
+from aio_pika.abc import AbstractChannel, AbstractIncomingMessage, AbstractQueue
 from aio_pika.exceptions import AMQPError, ChannelInvalidStateError
 from pydantic import TypeAdapter, ValidationError
 from yarl import URL
@@ -19,8 +19,8 @@ ANSWER_SECONDS = 10
 HEARTBEAT_SECONDS = 10  # a frozen worker's messages go to others after two of these
 
 DEAD_LETTERS = "stoker.dead"
-_DEAD_LETTER_ARGUMENTS: Arguments = {"x-queue-type": "quorum", "x-max-length": 10_000}
-_LANE_ARGUMENTS: Arguments = {
+_DEAD_LETTER_ARGUMENTS: dict[str, Any] = {"x-queue-type": "quorum", "x-max-length": 10_000}
+_LANE_ARGUMENTS: dict[str, Any] = {
     "x-queue-type": "quorum",
     "x-delivery-limit": 5,  # must be positive: on RabbitMQ 3.10, -1 drops every message that comes back
     "x-dead-letter-exchange": "",

@@ -22,7 +22,7 @@ def row(name, field):
     if field.is_required():
         default = "required"
     else:
-        default = "" if field.default is None else f"`{json.dumps(field.default, default=str)}`".replace('"', "")
+        default = "" if field.default is None else "`" + json.dumps(field.default, default=str).strip('"') + "`"
     meaning = field.description
     if get_origin(field.annotation) is Literal:
         meaning += " One of " + ", ".join(f"`{choice}`" for choice in get_args(field.annotation)) + "."
