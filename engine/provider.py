@@ -17,7 +17,7 @@ TEMPLATE = "(template)"  # the resolved name of every provider, so that renaming
 OWN_ID = "OS::stack_id"  # an output of this name stands in for the nested stack's id
 LIST = "comma_delimited_list"
 PROPERTY_TYPES: dict[str, ValueType] = {"string": "string", "number": "number", "boolean": "boolean"}
-EMPTY: JsonMap = {LIST: [], "json": {}}
+EMPTY: JsonMap = {"string": "", "number": 0, "boolean": False, LIST: [], "json": {}}
 
 
 class Provider(Composite):
@@ -42,6 +42,7 @@ class Provider(Composite):
                 PROPERTY_TYPES.get(parameter.type, "any"),  # the nested stack converts lists and JSON
                 required=parameter.default is None and name not in defaulted,
                 update=True,
+                nullable=True,
                 secret=parameter.hidden,
             )
             for name, parameter in self.parameters.items()
@@ -73,7 +74,7 @@ class Provider(Composite):
 
 
 def _as_parameter(kind: str, value: Json) -> Json:
-    """A list travels as text, as it does in Heat, so an item with a comma becomes two."""
+    """As in Heat, null gives an empty value and not the default, and a list's item with a comma becomes two."""
     if value is None:
         return EMPTY.get(kind)
     if kind != LIST or not isinstance(value, list):

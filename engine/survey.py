@@ -1,14 +1,16 @@
 """The part of validation that needs no cloud: one walk over a tree of templates that gathers all that is wrong."""
 
+import time
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 from stoker.engine.desired import Desired, child_goal, desire
 from stoker.engine.graph import find_cycle
 from stoker.engine.language import UNBUILT, Blueprint, scrub
-from stoker.engine.language.expressions import Mistake, Node, blame, reachable, written
-from stoker.engine.language.faults import OVER_LIMIT, Fault, suggest
+from stoker.engine.language.expressions import Expression, Mistake, Node, blame, reachable, written
+from stoker.engine.language.faults import Fault, suggest
 from stoker.engine.language.properties import cloud_names, current_name, unknown_property
+from stoker.engine.language.reading import stop_if_enough
 from stoker.engine.language.registry import is_template_file
 from stoker.engine.language.scope import Scope
 from stoker.engine.provider import Provider, provider_for
@@ -18,9 +20,9 @@ from stoker.resources.contract import ResourceType
 from stoker.resources.outcomes import Failed
 from stoker.schemas.errors import Invalid, OverLimit, Problem
 from stoker.schemas.settings import Settings
-from stoker.schemas.values import UNKNOWN, Path
+from stoker.schemas.values import UNKNOWN, Path, Unknown
 
-MAX_PROBLEMS = 100
+MAX_SECONDS = 120  # each resource is bounded, but a template may have very many that come close
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +66,7 @@ class Survey:
     examined: list[tuple[Desired, Level]] = field(default_factory=list)  # resources that the cloud has a say on
     awaits_guest: Place | None = None  # the first resource that does
     size: int = 0
+    deadline: float = field(default_factory=lambda: time.monotonic() + MAX_SECONDS)
     _permitted: set[str] = field(default_factory=set)
 
     def visit(self, level: Level) -> None:
@@ -83,6 +86,8 @@ class Survey:
         handlers = {name: handler for name in enabled if (handler := self._handler(level, name))}
         requires = {}
         for name, state in enabled.items():
+            if time.monotonic() > self.deadline:
+                raise OverLimit(f"Request limit exceeded: validation takes more than {MAX_SECONDS} s.")
             before = len(self.problems)
             requires[name] = needs = self._requirements(level, name, handlers)
             if name not in handlers:
@@ -93,26 +98,29 @@ class Survey:
                 self._check_values(level, name, bool(needs), self.problems[before:])
         for name, output in template.outputs.items():
             path = template.path("outputs", name)
-            try:
-                if blueprint.holds(output.condition, path):
-                    self._references(level, _checked_early(output.mentions, blueprint), path, handlers)
-            except Invalid as error:
-                self._report(level, *error.problems)
+            if self._holds(level, output.condition, path):
+                self._references(level, _checked_early(output.mentions, blueprint), path, handlers)
         if cycle := find_cycle(requires):
             fault = Fault(f"Circular Dependency Found: {' -> '.join(cycle)}.", kind="CircularDependencyException")
             self._fault(level, fault, template.path("resources", cycle[0]))
 
     def _report(self, level: Level, *problems: Problem) -> None:
-        self.problems += map(level.place, problems)
-        if len(self.problems) >= MAX_PROBLEMS or any(problem.kind == OVER_LIMIT for problem in problems):
-            raise Invalid(dict.fromkeys(self.problems[:MAX_PROBLEMS]))
+        for problem in problems:
+            self.problems.append(level.place(problem))
+            stop_if_enough(self.problems)
 
     def _fault(self, level: Level, fault: Fault, path: Path) -> None:
         self._report(level, level.blueprint.problem(fault, path))
 
-    def _enabled(self, level: Level, name: str) -> object:
+    def _enabled(self, level: Level, name: str) -> bool | Unknown:
+        template = level.blueprint.template
+        if name not in template.resource_conditions:
+            return True
+        return self._holds(level, template.resource_conditions[name], template.path("resources", name, "condition"))
+
+    def _holds(self, level: Level, condition: Expression, path: Path) -> bool | Unknown:
         try:
-            return level.blueprint.enabled(name)
+            return level.blueprint.holds(condition, path)
         except Invalid as error:
             self._report(level, *error.problems)
             return False
@@ -189,23 +197,22 @@ class Survey:
     def _references(
         self, level: Level, mentions: list[Node], path: Path, handlers: dict[str, ResourceType]
     ) -> list[str]:
-        needs = []
+        needs, blueprint = [], level.blueprint
         try:
-            for found in level.blueprint.references(mentions):
-                if isinstance(found, Fault):
-                    self._fault(level, found, path)
-                    continue
-                call, name, attribute = found
-                if handler := handlers.get(name):
-                    needs.append(name)
-                    if not _has_attribute(handler, attribute):
-                        cause = scrub(
-                            f"The Referenced Attribute ({name} {attribute}) is incorrect.", level.blueprint.secrets
-                        )
-                        fault = Fault(cause + suggest(attribute, handler.attributes), kind="InvalidTemplateAttribute")
-                        self._fault(level, blame(fault, call.source), path)
-        except Invalid as error:
-            self._report(level, *error.problems)
+            references = list(blueprint.references(mentions))
+        except Invalid:
+            return []  # it names a resource whose condition is faulty, and that is reported with the resource
+        for found in references:
+            if isinstance(found, Fault):
+                self._fault(level, found, path)
+                continue
+            call, name, attribute = found
+            if handler := handlers.get(name):
+                needs.append(name)
+                if not _has_attribute(handler, attribute):
+                    cause = scrub(f"The Referenced Attribute ({name} {attribute}) is incorrect.", blueprint.secrets)
+                    fault = Fault(cause + suggest(attribute, handler.attributes), kind="InvalidTemplateAttribute")
+                    self._fault(level, blame(fault, call.source), path)
         return needs
 
     def _check_property_names(self, level: Level, name: str, handler: ResourceType) -> None:

@@ -17,9 +17,9 @@ from stoker.engine.language.expressions import (
     truth,
     written,
 )
-from stoker.engine.language.faults import MAX_DEPTH, Fault, suggest
+from stoker.engine.language.faults import MAX_DEPTH, OVER_LIMIT, Fault, suggest
 from stoker.engine.language.parameters import Parameter
-from stoker.engine.language.reading import locate
+from stoker.engine.language.reading import locate, stop_if_enough
 from stoker.engine.language.registry import registry_of
 from stoker.engine.language.scope import Peers, Scope
 from stoker.engine.language.template import Output, compiled
@@ -71,6 +71,7 @@ class Blueprint:
             if name not in declared:
                 cause = f"The Parameter ({name}) was not defined in template.{suggest(name, declared)}"
                 self.problems.append(Problem(cause, kind="UnknownUserParameter"))
+                stop_if_enough(self.problems)
 
     def _value(self, name: str, parameter: Parameter, defaults: JsonMap, hidden: bool) -> Json:
         given = self.goal.parameters.get(name)
@@ -87,8 +88,9 @@ class Blueprint:
         except Fault as fault:
             if given is not None:
                 fault.cause = f"Parameter '{name}' is invalid: {fault.cause}"
-            if not self._partial:
+            if not self._partial or fault.kind == OVER_LIMIT:
                 self.problems.append(locate(self.goal.template, fault, self.template.path("parameters", name), hidden))
+                stop_if_enough(self.problems)
             return UNKNOWN
 
     def problem(self, fault: Fault, path: Path, hidden: bool = False) -> Problem:

@@ -14,9 +14,9 @@ EMPTY: JsonMap = {"string": "", "integer": 0, "number": 0, "boolean": False, "li
 
 
 def to_number(value: Json) -> int | float:
-    if isinstance(value, int | float):
+    if isinstance(value, int):
         return value
-    for kind in (int, float):
+    for kind in (float,) if isinstance(value, float) else (int, float):
         try:
             if math.isfinite(number := kind(value)):
                 return number

@@ -6,11 +6,12 @@ from typing import Any
 
 import yaml
 
-from stoker.engine.language.faults import MAX_DEPTH, MAX_SIZE, Fault, too_deep, too_large
+from stoker.engine.language.faults import MAX_DEPTH, MAX_SIZE, OVER_LIMIT, Fault, too_deep, too_large
 from stoker.schemas.errors import Invalid, Problem
 from stoker.schemas.goal import Document
 from stoker.schemas.values import Json, JsonMap, Path
 
+MAX_PROBLEMS = 100
 TAG = "tag:yaml.org,2002:"
 TYPED = {TAG + name for name in ("null", "bool", "int", "float")}
 TEXTUAL = {TAG + name for name in ("str", "timestamp", "binary")}  # a date stays as it was written
@@ -57,6 +58,10 @@ def _hint(text: str, number: int) -> str:
     line = "".join(text.split("\n")[number - 1 : number])
     if "\t" in line[: len(line) - len(line.lstrip())]:
         return " The line is indented with a tab; YAML needs spaces."
+    if line.startswith("```"):
+        return " The line is a Markdown code fence; remove it."
+    if "\xa0" in "".join(text.split("\n")[max(number - 2, 0) : number]):
+        return " This line or the one before has a no-break space; use a plain one."
     return " The line has a curly quote; use a straight one." if has_curly_quote(line) else ""
 
 
@@ -198,6 +203,12 @@ def locate(document: Document, fault: Fault, path: Path = (), hidden: bool = Fal
     if not hidden and has_curly_quote(cause):
         cause += " It has a curly quote; use a straight one."
     return Problem(cause, path, document.derived.get("file", ""), line_of(document, path), fault.kind)
+
+
+def stop_if_enough(problems: list[Problem]) -> None:
+    """Each problem costs time to find, and one that is about cost would only be followed by more like it."""
+    if len(problems) >= MAX_PROBLEMS or (problems and problems[-1].kind == OVER_LIMIT):
+        raise Invalid(dict.fromkeys(problems[:MAX_PROBLEMS]))
 
 
 def _path_to(data: Json, wanted: Json, depth: int = 0) -> Path | None:

@@ -7,7 +7,7 @@ from functools import cached_property
 from stoker.engine.language.expressions import Compiler, Expression, ListOf, Mistake, Node
 from stoker.engine.language.faults import Fault, suggest, unknown_keys
 from stoker.engine.language.parameters import Parameter, declare
-from stoker.engine.language.reading import locate
+from stoker.engine.language.reading import locate, stop_if_enough
 from stoker.engine.language.versions import version_of
 from stoker.schemas.errors import Invalid, Problem
 from stoker.schemas.goal import Document
@@ -94,6 +94,7 @@ class Template:
 
     def _report(self, fault: Fault, *path: str | int, hidden: bool = False) -> None:
         self.problems.append(locate(self.document, fault, path, hidden))
+        stop_if_enough(self.problems)
 
     def _too_old(self, key: str) -> str:
         newer = self.version.hot and key in ("conditions", "condition", "external_id")

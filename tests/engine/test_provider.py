@@ -31,7 +31,7 @@ async def test_properties_become_parameters_and_outputs_become_attributes(stoker
     assert await stack.outputs() == {
         "everything": {"names": ["a", "b", ""]},
         "part": "b",
-        "inside": 3,
+        "inside": 0,
         "reference": f"arn:openstack:heat::{stoker.project}:stacks/{nested.name}/{nested.id}",
     }
 

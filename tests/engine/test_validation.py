@@ -131,6 +131,11 @@ async def test_no_refusal_echoes_a_hidden_value(resource):
     assert "s3cret" not in message and "******" in message
 
 
+async def test_a_flood_of_mistakes_is_cut_short():
+    template = hot(resources={f"r{number}": value({"get_resource": "absent"}) for number in range(300)})
+    assert len((await refusal(template)).problems) == 100
+
+
 async def test_a_template_that_includes_itself_is_refused_at_once():
     wide = hot(resources={f"copy{number}": {"type": "self.yaml"} for number in range(50)})
     assert "Recursion depth exceeds 10" in str(await refusal(wide, files=files(self=wide)))

@@ -83,6 +83,12 @@ def test_a_pattern_that_backtracks_for_ever_is_cut_short():
         given("a" * 60 + "!", "string", {"allowed_pattern": "(a+)+$"})
 
 
+@pytest.mark.parametrize("sent", ["nan", float("nan"), float("inf")])
+def test_a_number_is_finite(sent):
+    with pytest.raises(Invalid, match="is not a number"):
+        given(sent, "number")
+
+
 def test_a_default_of_the_wrong_type_matters_only_if_it_is_used():
     assert given(1, "number", default="unset").parameter("it").value == 1
     with pytest.raises(Invalid, match="'unset' is not a number"):
