@@ -148,14 +148,17 @@ class RestType(ResourceType):
         return await resource.cloud.list(self.service, url, self._list_key, query=query, version=self.version)
 
     async def change(self, resource: Existing, body: JsonMap) -> None:
-        """Send these fields, and keep the marker if they would overwrite it."""
-        if self.marker.field in body and self.marker.fits(body):
+        if self.keeps_marker(body):
             body = self.marker.stamp(body, resource.token)
         try:
             await self.call(resource, self.update_method, self.url(resource), self.wrap(body))
         except Gone as error:
             await self.fetch(resource)  # the 404 may be about something that the body refers to
             raise Failed(str(error)) from error
+
+    def keeps_marker(self, body: JsonMap) -> bool:
+        """Whether the marker is put back into a change that would overwrite it."""
+        return self.marker.field in body and self.marker.fits(body)
 
     def wrap(self, body: JsonMap) -> Json:
         return {self.envelope: body} if self.envelope else body

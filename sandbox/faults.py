@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from stoker.sandbox.service import Call
@@ -47,6 +47,11 @@ class Faults:
 
     def __init__(self) -> None:
         self._faults: list[Fault] = []
+        self._watchers: list[Callable[[Call], Fault | None]] = []
+
+    def watch(self, watcher: Callable[[Call], Fault | None]) -> None:
+        """Show it each call before the service acts. It may answer with a fault for that call."""
+        self._watchers.append(watcher)
 
     def fail(
         self,
@@ -78,10 +83,14 @@ class Faults:
         return self._add(Fault(method, path, times, acts=acts, drops=True, seconds=late))
 
     def clear_faults(self) -> None:
+        self._watchers.clear()
         while self._faults:
             self._faults.pop().release()
 
     def fault_for(self, call: Call) -> Fault | None:
+        for watcher in self._watchers:
+            if chosen := watcher(call):
+                return chosen
         for fault in self._faults:
             if (fault.times is None or fault.hits < fault.times) and is_match(call, fault.method, fault.path):
                 fault.hits += 1

@@ -39,18 +39,18 @@ class NeutronType(RestType):
     shared_polls: ClassVar[bool] = True
     id_filter: ClassVar[str | None] = "id"
 
-    def validate(self, properties: JsonMap) -> Iterable[str]:
-        specs = properties.get("value_specs")
-        for name in specs if isinstance(specs, dict) else ():
-            if name in self.properties or name in ("shared", "tenant_id"):
-                yield f"{name} not allowed in value_specs"
-
     def to_wire(self, resource: Draft, properties: JsonMap) -> JsonMap:
         return super().to_wire(resource, plain_fields(self, properties)) | (properties.get("value_specs") or {})
 
     def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
         specs = {name: found.get(name, value) for name, value in resource.properties.get("value_specs", {}).items()}
         return super().from_wire(resource, found) | {"value_specs": specs}
+
+    async def create_body(self, resource: Draft) -> JsonMap:
+        """An empty reference is left out: the field may belong to an extension that this cloud lacks."""
+        references = {self.wire.get(name, name) for name, declared in self.properties.items() if declared.refers_to}
+        body = await super().create_body(resource)
+        return {field: value for field, value in body.items() if value is not None or field not in references}
 
     async def update_body(self, resource: Existing) -> JsonMap:
         body = await super().update_body(resource)
@@ -59,7 +59,13 @@ class NeutronType(RestType):
             body = {name: value for name, value in body.items() if name not in specs or found.get(name) != value}
         return body
 
+    def keeps_marker(self, body: JsonMap) -> bool:
+        """Other tools read a description that a template wrote. Once the id is stored, it is given back unmarked."""
+        return super().keeps_marker(body) and not (body["description"] and "description" in self.properties)
+
     async def configure(self, resource: Existing) -> None:
+        if resource.properties.get("description") and self.properties["description"].update:
+            await self.change(resource, {"description": resource.properties["description"]})
         if resource.properties.get("tags"):
             await self._set_tags(resource)
 
@@ -128,7 +134,7 @@ def given(properties: JsonMap, *names: str) -> list[str]:
 
 def conflicts(properties: JsonMap, *names: str) -> Iterable[str]:
     if len(together := given(properties, *names)) > 1:
-        yield f"Cannot define the following properties at the same time: {', '.join(together)}"
+        yield f"Cannot define the following properties at the same time: {', '.join(together)}."
 
 
 def needs_one(properties: JsonMap, *names: str) -> Iterable[str]:

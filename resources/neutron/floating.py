@@ -56,7 +56,6 @@ class FloatingIP(base.NeutronType):
     }
 
     def validate(self, properties: JsonMap) -> Iterable[str]:
-        yield from super().validate(properties)
         if base.given(properties, "fixed_ip_address") and not properties.get("port_id"):
             yield "fixed_ip_address cannot be specified without port_id."
 

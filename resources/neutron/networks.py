@@ -66,6 +66,12 @@ class Net(Network):
         "l2_adjacency": Attribute("boolean", "Whether all its ports share one layer 2 domain.", live=True),
     }
 
+    def validate(self, properties: JsonMap) -> Iterable[str]:
+        specs = properties.get("value_specs")
+        for name in specs if isinstance(specs, dict) else ():
+            if name in self.properties:
+                yield f"{name} not allowed in value_specs"
+
     async def configure(self, resource: Existing) -> None:
         await super().configure(resource)
         if resource.properties.get("dhcp_agent_ids"):

@@ -94,7 +94,6 @@ class Port(base.NeutronType):
     }
 
     def validate(self, properties: JsonMap) -> Iterable[str]:
-        yield from super().validate(properties)
         if properties.get("no_fixed_ips") is True:
             yield from base.conflicts(properties, "fixed_ips", "no_fixed_ips")
 
@@ -122,7 +121,7 @@ class Port(base.NeutronType):
         if "allowed_address_pairs" in body:
             pairs = body["allowed_address_pairs"]
             body["allowed_address_pairs"] = [{key: pair[key] for key in pair if pair[key]} for pair in pairs]
-        return body
+        return body | (properties.get("value_specs") or {})  # they are in Neutron's form already
 
     def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
         live, wanted = super().from_wire(resource, found), resource.properties
@@ -170,7 +169,10 @@ class Port(base.NeutronType):
 
     async def restore(self, resource: Existing) -> None:
         if held := resource.data.get("released"):
-            await self.change(resource, held)
+            # What the update is about to change may be another port's for good.
+            replaced = resource.changed.intersection(base.given(resource.properties, *held))
+            if held := {name: value for name, value in held.items() if name not in replaced}:
+                await self.change(resource, held)
             del resource.data["released"]
 
     async def attribute(self, resource: Existing, name: str) -> Json:

@@ -56,7 +56,6 @@ class Router(base.NeutronType):
         return rest | {"l3_agent_ids": [properties["l3_agent_id"]]}
 
     def validate(self, properties: JsonMap) -> Iterable[str]:
-        yield from super().validate(properties)
         yield from base.conflicts(properties, "l3_agent_id", "l3_agent_ids")
         agents = properties.get("l3_agent_ids")
         if properties.get("distributed") is True:
@@ -124,7 +123,7 @@ class Router(base.NeutronType):
 
 async def _with_gateway(resource: Draft, body: JsonMap) -> JsonMap:
     wanted = body.get(GATEWAY)
-    if not wanted:
+    if not wanted or "network" not in wanted:  # one from value_specs is in Neutron's form already
         return body
     gateway: JsonMap = {"network_id": await lookups.resolve(resource.cloud, "neutron.network", wanted["network"])}
     if wanted.get("enable_snat") is not None:

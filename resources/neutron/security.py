@@ -92,6 +92,7 @@ class SecurityGroup(base.NeutronType):
         return super().from_wire(resource, found) | {"rules": rules}
 
     async def configure(self, resource: Existing) -> None:
+        await super().configure(resource)
         if resource.properties.get("rules"):
             await self._set_rules(resource, ALL_EGRESS)
 

@@ -62,7 +62,6 @@ class Subnet(base.NeutronType):
     }
 
     def validate(self, properties: JsonMap) -> Iterable[str]:
-        yield from super().validate(properties)
         yield from base.conflicts(properties, "subnetpool", "cidr")
         yield from base.conflicts(properties, "prefixlen", "cidr")
         yield from base.needs_one(properties, "subnetpool", "cidr")

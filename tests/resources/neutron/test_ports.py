@@ -91,5 +91,6 @@ async def test_a_trunk_changes_its_own_sub_ports_and_leaves_those_of_others(stok
     await stack.update(template("second", two=10))
     found = await show(cloud, "trunks", trunk)
     assert {sub["port_id"]: sub["segmentation_id"] for sub in found["sub_ports"]} == {foreign: 99, two: 10}
-    assert (found["name"], found["port_id"]) == ("second", (await stack.outputs())["parent"])
+    assert found["name"] == found["description"] == "second"
+    assert found["port_id"] == (await stack.outputs())["parent"]
     await stack.delete()

@@ -179,3 +179,10 @@ async def test_networks_and_routers_move_between_agents(stoker, sandbox, cloud):
     await stack.update(hot(net=neutron("Net", dhcp_agent_ids=dhcp[1:]), router=neutron("Router", l3_agent_ids=l3[1:])))
     assert sandbox.objects("networks")[await stack.physical_id("net")]["_agents"] == dhcp[1:]
     assert sandbox.objects("routers")[await stack.physical_id("router")]["_agents"] == l3[1:]
+
+
+async def test_value_specs_go_to_neutron_as_they_are(stoker, cloud, names):
+    [public] = await cloud.list("network", "/networks", "networks", query={"name": names.external_network})
+    router = neutron("Router", value_specs={"external_gateway_info": {"network_id": public["id"]}})
+    stack = await stoker.create(hot({"network": attr("router", "external_gateway_info", "network_id")}, router=router))
+    assert await stack.outputs() == {"network": public["id"]}

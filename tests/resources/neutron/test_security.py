@@ -49,3 +49,10 @@ async def test_a_port_may_name_a_group_that_its_stack_makes(stoker, cloud, names
     stack = await stoker.create(hot(group=neutron("SecurityGroup", name=name), port=port))
     assert (await shown(cloud, "ports", stack, "port"))["security_groups"] == [await stack.physical_id("group")]
     await stack.delete()
+
+
+async def test_a_written_description_is_marked_only_until_the_id_is_known(stoker, sandbox):
+    sandbox.drop_reply("POST", "/security-groups$")
+    stack = await stoker.create(hot(group=neutron("SecurityGroup", description="web servers")))
+    assert len(sandbox.calls_to("POST", "/security-groups$")) == 1
+    assert sandbox.objects("security_groups")[await stack.physical_id("group")]["description"] == "web servers"
