@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from stoker.engine.decision import Observations, is_reusable, needs_observing
 from stoker.engine.desired import Desired
 from stoker.engine.handles import Handles
-from stoker.resources.cloud import Cloud
+from stoker.resources.cloud import Cloud, Refused
 from stoker.resources.lookups import resolve_names
 from stoker.resources.outcomes import Cause, Failed, Gone, NotYet, Transient
 from stoker.schemas.records import Incarnation
@@ -45,9 +45,9 @@ async def _observe(handles: Handles, desired: Desired, row: Incarnation, drift: 
         if not state.suspended:  # it is in no state to be judged, and the update resumes it
             await desired.handler.observe(resource)
         return await desired.handler.live_properties(resource) if drift else {}
-    except Transient:
-        raise
     except Failed as error:
+        if isinstance(error, Transient | Refused) and not isinstance(error, Gone):
+            raise  # the look has failed, which says nothing of the object
         # Data outlives an error state, such as that of a volume which could not grow. The update then fails instead.
         return {} if desired.handler.holds_data and state.configured and not isinstance(error, Gone) else None
     except NotYet as error:

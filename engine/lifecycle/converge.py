@@ -76,10 +76,10 @@ async def _change(step: Step, desired: Desired) -> None:
 
 async def _settled_decision(step: Step, desired: Desired, properties: JsonMap) -> Decision:
     """Decide, and if an earlier action is under way on the chosen incarnation, deal with that and decide again."""
-    for row in step.rows:
+    for each in step.rows:
         # A delete that has not got anywhere is called off, since the goal may want that object back.
-        if row.state.pending and row.action is Action.DELETE and row.state.pending.cause in (RETRY, Cause.CHILD):
-            await actions.interrupt(step, row)
+        if each.state.pending and each.action is Action.DELETE and each.state.pending.cause in (RETRY, Cause.CHILD):
+            await actions.interrupt(step, each)
     while True:
         seen = await observe_rows(step.handles, desired, step.rows, Flag.OBSERVE in step.stack.flags)
         decision = decide(desired, properties, step.rows, seen)

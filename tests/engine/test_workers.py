@@ -1,0 +1,118 @@
+"""Workers that die, go silent or are few, and messages that are lost or repeated."""
+
+import pytest
+
+from stoker.engine.interventions import wake
+from stoker.engine.store.tasks import advance
+from stoker.sandbox.faults import Fault
+from stoker.schemas.work import Outcome, Result
+from tests.support.crew import QUICK, Crew
+from tests.support.designs import Design, Part
+from tests.support.stories import net, resource, story, template, thing
+from tests.support.waiting import eventually
+from tests.support.witness import Witness
+
+
+@pytest.fixture
+async def unstaffed(start_stoker):
+    return await start_stoker(workers=0, **QUICK)
+
+
+async def test_a_new_worker_goes_on_polling_the_server_that_a_dead_one_began(unstaffed, sandbox, names):
+    sandbox.pace("servers", ready=0.5)
+    server = resource("OS::Nova::Server", image=names.image, flavor=names.flavor, networks=[{"network": names.network}])
+    async with Crew(unstaffed.engine, sandbox).at_work() as crew:
+        poll = sandbox.hold("GET", "/servers/")
+        stack = await unstaffed.create(template(server=server), expect=None)
+        await poll.reached.wait()
+
+        crew.die()
+
+        await stack.wait("CREATE_COMPLETE")
+        assert (crew.deaths, len(sandbox.calls_to("POST", "/servers$"))) == (1, 1)
+        await stack.delete()
+
+
+async def test_a_task_that_kills_every_worker_fails_alone(unstaffed, sandbox):
+    def fatal(call):
+        """The others are slow, so that each death finds them under way."""
+        if call.method == "POST" and "poison" in str(call.body):
+            crew.die()
+            return Fault("*", "", 1, acts=False, drops=True)
+        return Fault("*", "", 1, seconds=0.1, holds_reply=True) if call.service == "block-storage" else None
+
+    crew, witness = Crew(unstaffed.engine, sandbox), Witness(sandbox)
+    sandbox.watch(fatal)
+    design = Design(net=None, volumes={name: Part() for name in "uvw"})
+    poisoned = await unstaffed.create(template(net=net(name="poison")), expect=None)
+    innocent = await unstaffed.create(**design.request(witness.tag), expect=None)
+
+    async with crew.at_work():
+        await poisoned.wait("CREATE_FAILED")
+        assert await witness.see_at_rest(innocent) == "CREATE_COMPLETE"
+        await poisoned.delete()
+
+    assert any("workers in a row" in each["resource_status_reason"] for each in await poisoned.events())
+    assert witness.objects() == design.objects()
+
+
+async def test_a_worker_that_has_lost_its_lease_stores_nothing(start_stoker, sandbox):
+    stoker = await start_stoker(**QUICK)
+    stale = sandbox.hold("GET", "/networks/", acted=True)
+    stack = await stoker.create(template(net=net()), expect=None)
+    await stale.reached.wait()
+    await stoker.engine.database.pool.execute("UPDATE leases SET token = 0, expires_at = now()")
+    await stack.wait("CREATE_COMPLETE")
+    await stack.update(template(net=net(name="new")))
+    told = await story(stack)
+
+    stale.release()
+
+    await eventually(lambda: all(call.status for call in sandbox.calls))
+    await stoker.create(template(later=thing()))
+    assert await story(stack) == told
+
+
+async def test_a_worker_that_has_lost_its_lease_sends_nothing(start_stoker, sandbox):
+    stoker = await start_stoker(**QUICK | {"lease_seconds": 0.5})
+    volume = resource("OS::Cinder::Volume", size=1)
+    stack = await stoker.create(template(volume=volume))
+    stale = sandbox.hold("GET", "/volumes/", acted=True)  # a delete looks at the volume first
+    await stack.delete(expect=None)
+    await stale.reached.wait()
+    await stoker.engine.database.pool.execute("UPDATE leases SET token = 0")
+    await stack.wait("DELETE_COMPLETE")
+
+    stale.release()
+
+    await eventually(lambda: all(call.status for call in sandbox.calls))
+    await stoker.create(template(later=net()))
+    assert len(sandbox.calls_to("DELETE", "/volumes/")) == 1
+
+
+@pytest.mark.parametrize("copies", [0, 3])
+async def test_one_slot_makes_fifty_nested_stacks_whatever_becomes_of_the_messages(start_stoker, sandbox, copies):
+    class Unreliable(Crew):
+        def publish(self, ids):
+            super().publish([*reversed(ids)] * copies)
+
+    stoker = await start_stoker(workers=0, worker_slots=1, **QUICK)
+    group = resource("OS::Heat::ResourceGroup", count=50, resource_def={"type": "member.yaml"})
+    async with Unreliable(stoker.engine, sandbox).at_work():
+        stack = await stoker.create(template(group=group), files={"member.yaml": template(leaf=thing())})
+
+    assert (await story(stack, nested_depth=2)).count("leaf CREATE_IN_PROGRESS") == 50
+
+
+async def test_a_wake_up_that_comes_before_its_wait_is_stored_is_not_lost(unstaffed):
+    """The test is the worker here, so that it can put the signal between a step and its commit."""
+    engine, pool = unstaffed.engine, unstaffed.engine.database.pool
+    stack = await unstaffed.create(template(a=thing()), expect=None)
+    task_id = await pool.fetchval("SELECT id FROM tasks WHERE name = 'a'")
+    async with pool.acquire() as connection:
+        (claim,) = (await advance(connection, engine.database.vault, [], [task_id], 0, 10)).claims
+
+        await wake(engine, stack.id, ["a"])
+
+        waits = Result(claim, Outcome.WAITING, cause="signal")
+        assert (await advance(connection, engine.database.vault, [waits], [], 0, 10)).ready == [task_id]

@@ -1,0 +1,100 @@
+"""A stack as plain data, from which both its template and what the cloud should then hold are worked out."""
+
+from dataclasses import dataclass, field
+
+from tests.support.stories import net, ref, resource, subnet, template, thing
+
+
+@dataclass(frozen=True)
+class Part:
+    """A volume or a port."""
+
+    make: int = 0  # a change replaces it
+    note: int = 0  # a change updates it in place
+    needs: str | None = None  # a volume
+    host: int | None = None  # of a port: the end of its fixed address, which is a claim
+    nested: bool = False  # of a port: it is in the nested stack
+
+
+@dataclass(frozen=True)
+class Design:
+    net: str | None = "net"  # under another name it is another network
+    block: int = 0  # a change replaces the subnet
+    volumes: dict[str, Part] = field(default_factory=dict)
+    ports: dict[str, Part] = field(default_factory=dict)
+    members: int = 0  # ports in a resource group
+    scaling: bool = False  # a scaling group of ports, with the policies "up" and "down"
+    broken: str | None = None  # "root" or "nested": there, a resource fails once its neighbours are complete
+
+    def request(self, tag):
+        """The fields of a create or an update. The names of all objects start with `tag`."""
+        outer = {name: _volume(tag, name, part) for name, part in self.volumes.items()}
+        if self.net:
+            outer[self.net] = net(name=f"{tag}/{self.net}")
+            outer["subnet"] = subnet(f"10.{self.block}.0.0/24", self.net, name=f"{tag}/subnet")
+        inner, handed_down = {}, {}
+
+        def parameter(name):
+            handed_down[name] = ref(name)
+            return {"get_param": name}
+
+        for name, part in self.ports.items():
+            (inner if part.nested else outer)[name] = self._port(tag, name, part, parameter if part.nested else ref)
+        if self.broken == "nested":
+            inner["broken"] = thing(fail=True, after=list(inner))
+        if inner:
+            outer["nested"] = resource("nested.yaml", **handed_down)
+        if self.members:
+            member = self._member(tag, "member")
+            outer["group"] = resource("OS::Heat::ResourceGroup", count=self.members, resource_def=member)
+        if self.scaling:
+            member = self._member(tag, "scaled")
+            outer["scaled"] = resource("OS::Heat::AutoScalingGroup", min_size=0, max_size=3, resource=member)
+            outer |= {"up": _policy(1), "down": _policy(-1)}
+        if self.broken == "root":
+            outer["broken"] = thing(fail=True, after=list(outer))
+        nested = template(parameters={name: {"type": "string"} for name in handed_down}, **inner)
+        return {"template": template(**outer), "files": {"nested.yaml": nested}}
+
+    def objects(self, scaled=0):
+        """In the form of `Witness.objects`."""
+        made = [(name, _text(part, part.needs)) for name, part in self.volumes.items()]
+        if self.net:
+            made += [(self.net, ""), ("subnet", f"10.{self.block}.0.0/24 on {self.net}")]
+        ports = [*self.ports.items(), *[("member", Part())] * self.members, *[("scaled", Part())] * scaled]
+        for name, part in ports:
+            made.append((name, f"{_text(part, part.needs)} at {self._address(part) or 'any'} in subnet"))
+        return sorted(made)
+
+    def _address(self, part):
+        return part.host and f"10.{self.block}.0.{part.host}"
+
+    def _port(self, tag, name, part, refer):
+        fixed = {"subnet": refer("subnet")} | ({"ip_address": self._address(part)} if part.host else {})
+        properties = {"name": f"{tag}/{name}", "network": refer(self.net), "fixed_ips": [fixed]}
+        if part.make:
+            properties["mac_address"] = f"fa:16:3e:00:{ord(name[0]):02x}:{part.make:02x}"
+        return resource("OS::Neutron::Port", device_id=_expression(part, refer), **properties)
+
+    def _member(self, tag, name):
+        port = self._port(tag, name, Part(), ref)
+        return {"type": port["type"], "properties": port["properties"]}
+
+
+def _text(part, needs):
+    return f"make {part.make} note {part.note}" + (f" needs {needs}" if part.needs else "")
+
+
+def _expression(part, refer):
+    """The object says what it is built on, so that the cloud's state alone shows what is in use."""
+    return {"list_join": ["", [_text(part, ""), refer(part.needs)]]} if part.needs else _text(part, None)
+
+
+def _volume(tag, name, part):
+    described = {"name": f"{tag}/{name}", "description": _expression(part, ref)}
+    return resource("OS::Cinder::Volume", size=1, scheduler_hints={"make": str(part.make)}, **described)
+
+
+def _policy(step):
+    change = {"scaling_adjustment": step, "adjustment_type": "change_in_capacity"}
+    return resource("OS::Heat::ScalingPolicy", auto_scaling_group_id=ref("scaled"), **change)
