@@ -116,3 +116,13 @@ async def test_a_wake_up_that_comes_before_its_wait_is_stored_is_not_lost(unstaf
 
         waits = Result(claim, Outcome.WAITING, cause="signal")
         assert (await advance(connection, engine.database.vault, [waits], [], 0, 10)).ready == [task_id]
+
+
+async def test_a_wait_holds_no_slot(start_stoker):
+    stoker = await start_stoker(worker_slots=1)
+    waiting = await stoker.create(template(pause=resource("OS::Heat::Delay", min_wait=600)), expect=None)
+    await waiting.wait_resource("pause", "CREATE_IN_PROGRESS")
+
+    await stoker.create(template(a=thing()))
+
+    assert await waiting.status() == "CREATE_IN_PROGRESS"
