@@ -7,9 +7,7 @@ import uuid
 from dataclasses import dataclass
 from urllib.parse import quote
 
-import pytest
-
-from tests.support.waiting import PATIENCE, REAL_CLOUD, eventually
+from tests.support.waiting import PATIENCE, eventually
 
 _UNDER_NO_PROJECT = ("/v1", "/v3", "/healthz", "/readyz", "/metrics", "/ui")
 _AT_REST_SECONDS = 3  # a stack that has rested this long in another status is not going to reach the awaited one
@@ -61,8 +59,6 @@ class Client:
     async def ok(self, method, path, **options):
         """The body of a request that must succeed."""
         response = await self.request(method, path, **options)
-        if REAL_CLOUD and response.status == 400 and "ResourceTypeUnavailable" in response.text:
-            pytest.skip(response.json["error"]["message"])
         assert response.status < 300, f"{method} {path}: {response}"
         return response.json
 
