@@ -80,12 +80,8 @@ async def begin(engine: Engine, trees: Trees, starts: Sequence[Start]) -> None:
         if stack.deleted_at:
             _wake_owner(trees, stack)
     pairs = [(start, stack) for start, stack in pairs if not stack.deleted_at]
-    old = [stack for _, stack in pairs if stack.action is not Action.INIT]
-    # An idle root may have a group scaling below it. Below an idle child, the root has seen to that.
-    # A clean-up follows a goal that has been reached, and supersedes nothing.
-    roots = {stack.id for start, stack in pairs if not stack.owner and Flag.CLEANING not in start.flags}
-    await _halt(trees, [stack for stack in old if stack.traversal or stack.id in roots], Fate.SUPERSEDED)
-    placed = await trees.placed([stack.id for stack in old])
+    await _halt(trees, [stack for start, stack in pairs if _supersedes(start, stack)], Fate.SUPERSEDED)
+    placed = await trees.placed([stack.id for _, stack in pairs if stack.action is not Action.INIT])
     plans = [_plan(start, placed.get(stack.id, [])) for start, stack in pairs]
     ids = iter(await trees.ids(sum(len(plan) + 1 for plan in plans)))
 
@@ -166,6 +162,12 @@ async def _halt(trees: Trees, stacks: Sequence[Stack], fate: Fate) -> None:
         for below in await trees.halt([stack.id for stack in stacks], fate):
             reason = "Timed out" if fate is Fate.EXPIRED else f"Stack {below.action} cancelled"
             _end(trees, below, Status.FAILED, reason)
+
+
+def _supersedes(start: Start, stack: Stack) -> bool:
+    """An idle root may have a group scaling below it, which gives way only to a new goal or a delete."""
+    overrules = start.build is not None or start.action is Action.DELETE
+    return stack.traversal is not None or (overrules and not stack.owner and stack.action is not Action.INIT)
 
 
 def _plan(start: Start, rows: Sequence[Placed]) -> planner.Plan:

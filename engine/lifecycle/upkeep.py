@@ -18,7 +18,9 @@ async def act(step: Step) -> None:
     row, action = step.target, step.stack.action
     if await actions.resume_own(step) or row is None or not row.state.kind:  # the last: it was never started
         return
-    if row.state.pending and not row.child_id:
+    if row.state.pending:
+        if row.child_id:
+            raise NotYet("the scaling that is under way")
         await actions.inherit(step, row)
         if row not in step.rows:  # that was its delete
             return

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.groups import members, scaled
-from tests.support.stories import ids, net, ref, resource, statuses, template, thing
+from tests.support.stories import ids, net, ref, resource, statuses, story, template, thing
 from tests.support.waiting import eventually
 
 
@@ -153,3 +153,18 @@ async def test_a_nested_clean_up_that_is_cut_short_is_finished_by_the_next_updat
 
     assert await statuses(stack, 1) == ["child UPDATE_COMPLETE"]
     assert not set(made.values()) & set(sandbox.objects("networks"))
+
+
+@pytest.mark.parametrize("action", ["check", "suspend"])
+async def test_an_action_on_the_stack_waits_for_scaling(stoker, sandbox, action):
+    stack = await stoker.create(scaling(net()))
+    member = sandbox.hold("POST", "/networks$")
+    await stack.signal("up")
+    await member.reached.wait()
+
+    await stack.act(action, expect=None)
+    member.release()
+
+    await stack.wait(f"{action.upper()}_COMPLETE")
+    assert [each for each in await story(stack, nested_depth=1) if each.endswith("FAILED")] == []
+    assert [each.split()[1] for each in await statuses(await stack.child("group"))] == [f"{action.upper()}_COMPLETE"]
