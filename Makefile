@@ -3,9 +3,10 @@
 PYTHON ?= python3
 PYTEST_ARGS ?=
 CHAOS_ARGS ?=
+ROUNDS ?= 100
 BIN := .venv/bin
 
-.PHONY: help install demo test test-cloud chaos check format docs
+.PHONY: help install demo test test-cloud model chaos check format docs
 
 help:  ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
@@ -21,6 +22,9 @@ test: .venv/.dev  ## Run the tests
 test-cloud: .venv/.dev  ## Run the tests that make objects, on the cloud named by OS_CLOUD
 	@test -n "$$OS_CLOUD" || { echo "Set OS_CLOUD to an entry of clouds.yaml. Real objects are made there." >&2; exit 1; }
 	$(BIN)/pytest -q -m cloud --timeout 1800 $(PYTEST_ARGS)
+
+model: .venv/.dev  ## Run many generated stories, four a round, from a fresh seed
+	env -u OS_CLOUD STOKER_TEST_ROUNDS=$(ROUNDS) $(BIN)/pytest -q --timeout 0 --show-capture=no tests/engine/test_model.py
 
 chaos: .venv/.dev  ## Kill, freeze and restart a private cluster under load, and count what went wrong
 	$(BIN)/python -m tests.chaos $(CHAOS_ARGS)
