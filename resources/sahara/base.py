@@ -46,6 +46,11 @@ class SaharaType(RestType):
         """Only answers have an envelope."""
         return body
 
+    def unwrap(self, answer: Json) -> JsonMap:
+        if not isinstance(answer, dict):  # a 200 with a line of text, when the object goes while it is being shown
+            raise Transient(f"Sahara's answer holds no {self.title}.")
+        return super().unwrap(answer)
+
     async def delete(self, resource: Existing) -> None:
         """Sahara's own server follows a 204 with stray bytes, so that a success looks like a lost reply."""
         try:

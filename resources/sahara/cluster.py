@@ -4,13 +4,16 @@ from collections.abc import Hashable, Iterable
 from dataclasses import replace
 
 from stoker.resources.cloud import Refused
-from stoker.resources.contract import Draft
+from stoker.resources.contract import Draft, Existing
 from stoker.resources.neutron import order
 from stoker.resources.outcomes import Transient
 from stoker.resources.rest import States
 from stoker.resources.sahara.base import GENERATED, HOST_NAME, SHARES, Named
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import JsonMap
+
+ASK_AT = "ask_at"  # in `progress`
+ASK_AGAIN_SECONDS = 300
 
 _STAGES = ("Spawning", "Waiting", "Preparing")
 _BUILDING = ("Undefined", "Validating", "InfraUpdating", *_STAGES, "Configuring", "Starting")
@@ -69,3 +72,10 @@ class Cluster(Named):
             if not isinstance(error, Transient) and (kept := await self.find(resource)):
                 return kept[0]  # it is in Error, with the reason
             raise
+
+    async def delete(self, resource: Existing) -> None:
+        """If Sahara fails to tear a cluster down, it stays in Deleting and says nothing. So it is asked again."""
+        if resource.elapsed >= resource.progress.get(ASK_AT, 0):
+            await super().delete(resource)
+            resource.progress[ASK_AT] = resource.elapsed + ASK_AGAIN_SECONDS
+        self.judge(resource, await self.fetch(resource))

@@ -3,6 +3,8 @@ import uuid
 import pytest
 
 from stoker.resources.lookups import resolve
+from stoker.resources.outcomes import Transient
+from stoker.resources.registry import find_type
 from tests.support.optional import drifted, exists, physical_ids, ref, require, writer
 
 template = writer("Sahara")
@@ -81,6 +83,20 @@ async def test_no_template_is_asked_to_go_while_the_cluster_lingers(stoker, sand
     assert ("GET", "clusters", 200) in story
     assert story.index(("GET", "clusters", 404)) < story.index(("DELETE", "cluster-templates", 502))
     assert [path for method, path, _ in story if method == "DELETE"] == [*reversed(PATHS.values())]
+
+
+async def test_a_delete_that_sahara_silently_gave_up_is_sent_again(stoker, sandbox, templates, cluster, monkeypatch):
+    monkeypatch.setattr("stoker.resources.sahara.cluster.ASK_AGAIN_SECONDS", 0.2)
+    stack = await stoker.create(template(**templates(), cluster=cluster))
+    sandbox.objects("sahara_clusters")[await stack.physical_id("cluster")]["status"] = "Deleting"
+    sandbox.fail("DELETE", f"{SAHARA}/clusters/", 502)
+    await stack.delete()
+    assert [call.status for call in sandbox.calls_to("DELETE", f"{SAHARA}/clusters/")] == [502, 204]
+
+
+def test_a_garbled_answer_about_a_vanishing_cluster_is_asked_for_again():
+    with pytest.raises(Transient):
+        find_type("OS::Sahara::Cluster").unwrap("<Response 141 bytes [404 NOT FOUND]>")
 
 
 async def test_a_cluster_that_ends_in_error_fails_the_stack_and_is_deleted(stoker, cloud, templates, cluster):
