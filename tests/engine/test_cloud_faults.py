@@ -5,7 +5,6 @@ import uuid
 import pytest
 
 from tests.support.stories import ids, net, port, resource, subnet, surviving, template
-from tests.support.waiting import eventually
 
 
 @pytest.fixture
@@ -28,22 +27,6 @@ async def test_a_create_whose_outcome_is_unknown_makes_one_object(stoker, sandbo
     assert networks() == [await stack.physical_id("net")]
     await stack.delete()
     assert networks() == []
-
-
-@pytest.mark.parametrize("stack_is_gone", [False, True])
-async def test_a_late_twin_is_removed(start_stoker, sandbox, name, networks, stack_is_gone):
-    stoker = await start_stoker(twin_seconds=0.8, sweep_seconds=0.1)
-    late = sandbox.drop_reply("POST", "/networks$", late=None)
-    stack = await stoker.create(template(net=net(name=name)))
-    kept = [await stack.physical_id("net")]
-    if stack_is_gone:
-        await stack.delete()
-        kept = []
-
-    late.release()
-
-    await eventually(lambda: len(networks()) > len(kept))
-    await eventually(lambda: networks() == kept)
 
 
 async def test_an_object_whose_id_never_came_back_is_found_by_the_delete(start_stoker, sandbox, name, networks):

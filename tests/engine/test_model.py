@@ -15,13 +15,13 @@ from hypothesis import strategies as st
 from stoker.sandbox.faults import Fault
 from tests.support.crew import QUICK, Crew
 from tests.support.designs import Design, Part
-from tests.support.witness import FIXED_FROM, Witness
+from tests.support.witness import FIXED_FROM, TABLES, Witness
 
 LONG_RUN = int(os.environ.get("STOKER_TEST_ROUNDS", "0"))
 STORIES_AT_ONCE = 4
 EMPTY = Design(net=None)
 MOVES = {"update": 9, "cancel_update": 2, "cancel_without_rollback": 2, "up": 3, "down": 1, "delete": 1}
-MOVES |= {"suspend": 1, "resume": 1, "check": 1, "crash": 2}
+MOVES |= {"suspend": 1, "resume": 1, "check": 1, "crash": 2, "mark a": 1, "mark nested": 1, "mark scaled": 1}
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,7 @@ def varied(design, dice):
         volumes=volumes,
         ports=ports,
         members=sometimes(0.4, [0, 1, 2], design.members),
+        rolling=sometimes(0.3, [True, False], design.rolling),
         scaling=sometimes(0.3, [True, True, False], design.scaling),
         broken=sometimes(0.25, ["root", "nested"], None),
     )
@@ -157,6 +158,8 @@ class Telling:
             call = "PUT", path, self._request(move.design) | {"disable_rollback": not move.rollback}
         elif move.what == "delete":
             self.keepers, call = {}, ("DELETE", path, None)
+        elif move.what.startswith("mark "):
+            call = "PATCH", f"{path}/resources/{move.what.split()[1]}", {"mark_unhealthy": True}
         elif move.what in ("up", "down"):
             call = "POST", f"{path}/resources/{move.what}/signal", None
         else:
@@ -199,7 +202,8 @@ async def unstaffed(start_stoker):
 @given(st.lists(stories, min_size=STORIES_AT_ONCE, max_size=STORIES_AT_ONCE), st.integers())
 async def test_whatever_happens_the_invariants_hold(unstaffed, sandbox, told_together, seed):
     sandbox.reset()
-    sandbox.pace("volumes", ready=0.05, gone=0.05)
+    for table in TABLES:
+        sandbox.pace(table, ready=0.05 if table == "volumes" else 0, gone=0.05)
     async with Crew(unstaffed.engine, sandbox, size=2).at_work() as crew:
         tellings = [Telling(story, unstaffed, crew, Witness(sandbox)) for story in told_together]
         sandbox.watch(weather := Weather(seed))

@@ -4,7 +4,6 @@ import uuid
 
 import pytest
 
-from tests.support.crew import QUICK
 from tests.support.stories import net, port, resource, subnet, template
 from tests.support.waiting import eventually
 
@@ -20,12 +19,36 @@ def named(sandbox, table, name):
     return [each["id"] for each in sandbox.objects(table).values() if each["name"] == name]
 
 
-async def no_tasks(stoker):
-    return not await stoker.engine.database.pool.fetch("SELECT FROM tasks")
+async def search_now(stoker):
+    """Bring the search for twins forward, and wait for its end."""
+    pool = stoker.engine.database.pool
+    assert await pool.fetch("UPDATE tasks SET due_at = now() WHERE kind = 'twin' RETURNING id")
+
+    async def ended():
+        return not await pool.fetch("SELECT id FROM tasks")
+
+    await eventually(ended, seconds=20)
+
+
+@pytest.mark.parametrize("stack_is_gone", [False, True])
+async def test_a_late_twin_is_removed(start_stoker, sandbox, name, stack_is_gone):
+    stoker = await start_stoker(sweep_seconds=0.05)
+    late = sandbox.drop_reply("POST", "/networks$", late=None)
+    stack = await stoker.create(template(net=net(name=name)))
+    kept = [await stack.physical_id("net")]
+    if stack_is_gone:
+        await stack.delete()
+        kept = []
+    late.release()
+    await eventually(lambda: len(named(sandbox, "networks", name)) > len(kept))
+
+    await search_now(stoker)
+
+    assert named(sandbox, "networks", name) == kept
 
 
 async def test_an_object_that_only_shares_the_name_is_no_twin(start_stoker, sandbox, cloud, name):
-    stoker = await start_stoker(**QUICK | {"twin_seconds": 0.7})
+    stoker = await start_stoker(sweep_seconds=0.05)
     sandbox.drop_reply("POST", "/security-groups$")
     group = resource("OS::Neutron::SecurityGroup", name=name, description=TOO_LONG_TO_MARK)
     stack = await stoker.create(template(group=group))
@@ -34,7 +57,7 @@ async def test_an_object_that_only_shares_the_name_is_no_twin(start_stoker, sand
 
     made = await cloud.post("network", "/security-groups", {"security_group": {"name": name}})
 
-    await eventually(lambda: no_tasks(stoker))
+    await search_now(stoker)
     assert named(sandbox, "security_groups", name) == [made["security_group"]["id"]]
 
 
@@ -76,26 +99,26 @@ async def test_a_late_create_that_gets_the_next_try_refused_is_taken_over(stoker
 
 
 async def test_a_retained_object_whose_id_never_came_back_is_no_twin(start_stoker, sandbox, name):
-    stoker = await start_stoker(**QUICK, retry_seconds=0)
+    stoker = await start_stoker(sweep_seconds=0.05, retry_seconds=0)
     sandbox.drop_reply("POST", "/networks$")
     stack = await stoker.create(template(net=net(name=name, policy="Retain")), expect="CREATE_FAILED")
 
     await stack.delete()
 
-    await eventually(lambda: no_tasks(stoker))
+    await search_now(stoker)
     assert len(named(sandbox, "networks", name)) == 1
 
 
-async def test_the_search_gives_up_on_a_twin_that_never_goes(start_stoker, sandbox):
-    stoker = await start_stoker(**QUICK | {"twin_seconds": 0.3}, timeout_mins=0.02)
-    sandbox.pace("networks", gone=3600)
+async def test_the_search_gives_up_on_a_twin_that_never_goes(start_stoker, sandbox, name):
+    stoker = await start_stoker(sweep_seconds=0.05, timeout_mins=0.01)
     late = sandbox.drop_reply("POST", "/networks$", late=None)
-    twice = sandbox.hold("POST", "/networks$", acted=True)
-    await stoker.create(template(net=net()), expect=None)
-    await twice.reached.wait()
+    await stoker.create(template(net=net(name=name)), timeout_mins=1)
+    await stoker.engine.database.pool.execute("UPDATE stacks SET timeout_mins = NULL")  # only the search is hurried
     late.release()
-    twice.release()
+    await eventually(lambda: len(named(sandbox, "networks", name)) == 2)
+    sandbox.pace("networks", gone=3600)
 
-    await eventually(lambda: sandbox.calls_to("DELETE", "/networks/"))
-    await eventually(lambda: no_tasks(stoker), seconds=20)
+    await search_now(stoker)
+
+    assert sandbox.calls_to("DELETE", "/networks/")
     sandbox.pace("networks")

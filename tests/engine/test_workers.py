@@ -18,6 +18,18 @@ async def unstaffed(start_stoker):
     return await start_stoker(workers=0, **QUICK)
 
 
+async def store(stoker, *results, wanted=()):
+    """The test is the worker, so that it can put something between a claim and its result."""
+    database = stoker.engine.database
+    async with database.pool.acquire() as connection:
+        return await advance(connection, database.vault, results, wanted, 0, 10)
+
+
+async def claim(stoker, name):
+    task_id = await stoker.engine.database.pool.fetchval("SELECT id FROM tasks WHERE name = $1", name)
+    return (await store(stoker, wanted=[task_id])).claims[0]
+
+
 async def test_a_new_worker_goes_on_polling_the_server_that_a_dead_one_began(unstaffed, sandbox, names):
     sandbox.pace("servers", ready=0.5)
     server = resource("OS::Nova::Server", image=names.image, flavor=names.flavor, networks=[{"network": names.network}])
@@ -56,21 +68,31 @@ async def test_a_task_that_kills_every_worker_fails_alone(unstaffed, sandbox):
     assert witness.objects() == design.objects()
 
 
-async def test_a_worker_that_has_lost_its_lease_stores_nothing(start_stoker, sandbox):
-    stoker = await start_stoker(**QUICK)
-    stale = sandbox.hold("GET", "/networks/", acted=True)
-    stack = await stoker.create(template(net=net()), expect=None)
-    await stale.reached.wait()
-    await stoker.engine.database.pool.execute("UPDATE leases SET token = 0, expires_at = now()")
+async def test_a_worker_that_has_lost_its_lease_stores_nothing(unstaffed):
+    await unstaffed.create(template(a=thing()), expect=None)
+    stale = await claim(unstaffed, "a")
+    await unstaffed.engine.database.pool.execute("UPDATE leases SET expires_at = now()")
+    fresh = await claim(unstaffed, "a")
+
+    assert (await store(unstaffed, Result(stale, Outcome.DONE))).refused == {stale.task.id}
+    assert (await store(unstaffed, Result(fresh, Outcome.DONE))).refused == set()
+
+
+async def test_a_worker_that_loses_its_lease_during_a_create_reports_what_it_made(start_stoker, sandbox):
+    stoker, witness = await start_stoker(**QUICK | {"twin_seconds": 600}), Witness(sandbox)
+    pool, frozen = stoker.engine.database.pool, sandbox.hold("POST", "/volumes$")
+    design = Design(net=None, volumes={"v": Part()})
+    stack = await stoker.create(**design.request(witness.tag), expect=None)
+    await frozen.reached.wait()
+    await pool.execute("UPDATE leases SET token = 0, expires_at = now()")
     await stack.wait("CREATE_COMPLETE")
-    await stack.update(template(net=net(name="new")))
-    told = await story(stack)
+    await pool.execute("DELETE FROM tasks")  # its successor's own search is long over
 
-    stale.release()
+    frozen.release()
 
-    await eventually(lambda: all(call.status for call in sandbox.calls))
-    await stoker.create(template(later=thing()))
-    assert await story(stack) == told
+    await eventually(lambda: pool.fetch("UPDATE tasks SET due_at = now() RETURNING id"))
+    await witness.see_at_rest(stack)
+    assert list(witness.held()) == [await stack.physical_id("v")]
 
 
 async def test_a_worker_that_has_lost_its_lease_sends_nothing(start_stoker, sandbox):
@@ -105,17 +127,12 @@ async def test_one_slot_makes_fifty_nested_stacks_whatever_becomes_of_the_messag
 
 
 async def test_a_wake_up_that_comes_before_its_wait_is_stored_is_not_lost(unstaffed):
-    """The test is the worker here, so that it can put the signal between a step and its commit."""
-    engine, pool = unstaffed.engine, unstaffed.engine.database.pool
     stack = await unstaffed.create(template(a=thing()), expect=None)
-    task_id = await pool.fetchval("SELECT id FROM tasks WHERE name = 'a'")
-    async with pool.acquire() as connection:
-        (claim,) = (await advance(connection, engine.database.vault, [], [task_id], 0, 10)).claims
+    running = await claim(unstaffed, "a")
 
-        await wake(engine, stack.id, ["a"])
+    await wake(unstaffed.engine, stack.id, ["a"])
 
-        waits = Result(claim, Outcome.WAITING, cause="signal")
-        assert (await advance(connection, engine.database.vault, [waits], [], 0, 10)).ready == [task_id]
+    assert (await store(unstaffed, Result(running, Outcome.WAITING, cause="signal"))).ready == [running.task.id]
 
 
 async def test_a_wait_holds_no_slot(start_stoker):

@@ -23,6 +23,7 @@ class Design:
     volumes: dict[str, Part] = field(default_factory=dict)
     ports: dict[str, Part] = field(default_factory=dict)
     members: int = 0  # ports in a resource group
+    rolling: bool = False  # they are updated one at a time
     scaling: bool = False  # a scaling group of ports, with the policies "up" and "down"
     broken: str | None = None  # "root" or "nested": there, a resource fails once its neighbours are complete
 
@@ -47,6 +48,8 @@ class Design:
         if self.members:
             member = self._member(tag, "member")
             outer["group"] = resource("OS::Heat::ResourceGroup", count=self.members, resource_def=member)
+            if self.rolling:
+                outer["group"]["update_policy"] = {"rolling_update": {"max_batch_size": 1, "min_in_service": 1}}
         if self.scaling:
             member = self._member(tag, "scaled")
             outer["scaled"] = resource("OS::Heat::AutoScalingGroup", min_size=0, max_size=3, resource=member)
