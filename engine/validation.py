@@ -68,8 +68,8 @@ async def validate(
         known = await asyncio.to_thread(_names_in, previous, settings) if previous else ()
         checks = (_look_up(cloud, *name, place) for name, place in survey.names.items() if name not in known)
         problems += filter(None, await asyncio.gather(*checks))
-    if survey.awaits_guest and cut_off and (cause := await cut_off()):
-        problems.append(survey.awaits_guest.problem(Fault(cause)))
+    if survey.awaits_guest and cut_off and (why := await cut_off()):
+        problems.append(survey.awaits_guest.problem(Fault(why)))
     if survey.examined and not problems:
         problems += filter(None, await asyncio.gather(*(_examine(cloud, *each) for each in survey.examined)))
     if problems:

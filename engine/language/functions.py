@@ -188,7 +188,7 @@ def _fill(template: Json, pairs: list[tuple[str, Json]], scope: Scope) -> Json:
 
 
 def map_merge(args: Json, scope: Scope) -> JsonMap:
-    maps = expect(args, list, "The argument")
+    maps = [] if args == "" else expect(args, list, "The argument")
     return {key: value for each in maps for key, value in _optional(each, dict, "What is merged").items()}
 
 

@@ -97,14 +97,9 @@ class Parameter:
         return value
 
     def check_default(self) -> None:
-        """A default that breaks a constraint is always refused; one of the wrong type only if it is used."""
-        if self.default is None or not self.constraints or (self.type == "json" and isinstance(self.default, str)):
-            return
-        try:
-            value = convert(self.type, self.default)
-        except Fault:
-            return
-        self.accept(value, waived=FORMATS)
+        """Without constraints, a default of the wrong type is refused only if it is used."""
+        if self.default is not None and self.constraints and not (self.type == "json" and type(self.default) is str):
+            self.accept(self.default, waived=FORMATS)
 
     @property
     def cloud_kinds(self) -> list[str]:

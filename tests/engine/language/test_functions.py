@@ -33,6 +33,7 @@ ABSENT = {"if": [False, "never"]}
             ["ac", "bd"],
         ),
         ({"map_merge": [{"a": 1, "b": 1}, None, {"b": 2}]}, {"a": 1, "b": 2}),
+        ({"map_merge": ""}, {}),
         ({"map_replace": [{"a": "x", "b": []}, {"keys": {"a": "c"}, "values": {"x": 1}}]}, {"c": 1, "b": []}),
         ({"filter": [[[1], 2], [[1], 2, 3]]}, [3]),
         ({"list_concat": [[1], None, [1]]}, [1, 1]),

@@ -95,9 +95,10 @@ def test_a_default_of_the_wrong_type_matters_only_if_it_is_used():
         given(None, "number", default="unset")
 
 
-def test_a_default_that_breaks_a_constraint_is_always_refused():
-    with pytest.raises(Invalid, match="Invalid default: 9 is out of range"):
-        given(1, "number", {"range": {"max": 2}}, default=9)
+@pytest.mark.parametrize("default", [9, "unset"])
+def test_a_default_that_breaks_a_constraint_is_always_refused(default):
+    with pytest.raises(Invalid, match="Invalid default"):
+        given(1, "number", {"range": {"max": 2}}, default=default)
 
 
 def test_missing_and_unknown_parameters_are_reported_together():
