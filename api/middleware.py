@@ -1,5 +1,6 @@
 """What surrounds every request: its id, its line in the log, and an answer whatever goes wrong."""
 
+import re
 import time
 import uuid
 
@@ -7,6 +8,9 @@ import structlog
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from stoker.api.replies import BadRequest, reply_to_error
+
+# An ARN ends in NAME/ID, so clients put one wherever those two go. (An ARN with nothing after it is redirected.)
+_ARN_PREFIX = re.compile(r"(?<=/stacks/)arn:openstack:heat::[^/]*:stacks/(?=[^/]+/[^/]+/)")
 
 log = structlog.get_logger()
 
@@ -19,6 +23,7 @@ class Envelope:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
+        scope["path"] = _ARN_PREFIX.sub("", scope["path"], count=1)
         request_id, began, status = f"req-{uuid.uuid4()}", time.perf_counter(), 0
 
         async def send_with_id(message: Message) -> None:

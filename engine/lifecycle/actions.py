@@ -100,7 +100,8 @@ async def record_failure(step: Step, error: Exception) -> str:
     if row is None:
         return reason
     if isinstance(error, Untouched):
-        step.report.events.append(Event(row.name, row.type, row.physical_id, Action.UPDATE, Status.FAILED, reason))
+        refusal = Event(row.name, row.type, row.physical_id, Action.UPDATE, Status.FAILED, clean(str(error)))
+        step.report.events.append(refusal)
         return reason
     if isinstance(error, Interrupted) and row.physical_id:
         with suppress(Failed):

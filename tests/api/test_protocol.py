@@ -139,3 +139,12 @@ async def test_workers_are_listed_while_they_run(start_stoker):
 
     assert {(each["binary"], each["status"]) for each in await eventually(both)} == {("stoker-worker", "up")}
     assert (await stoker.ok("GET", "/build_info"))["api"]["revision"]
+
+
+async def test_an_arn_stands_for_a_stack_anywhere_in_a_path(stoker):
+    made = {"heat_template_version": "2021-04-16", "resources": {"a": {"type": "OS::Heat::None"}}}
+    stack = await stoker.create(made)
+
+    arn = f"arn:openstack:heat::{stoker.project}:stacks/{stack.name}/{stack.id}"
+
+    assert (await stoker.ok("GET", f"/stacks/{arn}/resources/a"))["resource"]["resource_name"] == "a"
