@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from stoker.engine.language.expressions import Compiler, Expression, ListOf, Mistake, Node
-from stoker.engine.language.faults import Fault, suggest, unknown_keys
+from stoker.engine.language.faults import Fault, suggest
 from stoker.engine.language.parameters import Parameter, declare
 from stoker.engine.language.reading import locate, stop_if_enough
 from stoker.engine.language.versions import version_of
@@ -190,9 +190,7 @@ class Template:
         faults = []
         if not isinstance(given, dict):
             given = {}
-        if self.version.hot:
-            faults = unknown_keys(given, self.version.spelt("value", "description", "condition"), "an output")
-        if value not in given and not faults:
+        if value not in given:  # other keys are ignored, as in Heat
             faults.append(Fault(f'Each output must be a map with a "{value}" key.'))
         condition = given.get(self.spelling.get("condition", ""))
         return Output(

@@ -100,6 +100,11 @@ async def test_some_broken_outputs_do_not_stop_a_stack(expression):
     assert list((await validated(hot(outputs={"it": {"value": expression}}))).outputs) == ["it"]
 
 
+async def test_an_output_may_have_keys_of_its_own():
+    blueprint = await validated(hot(outputs={"it": {"value": 1, "label": "One"}}))
+    assert blueprint.output("it", UNBUILT).value == 1
+
+
 async def test_a_nested_problem_names_its_file_and_the_way_there_unless_the_group_is_empty():
     child = files(child=hot(resources={"random": {"type": "OS::Heat::RandomString", "properties": {"length": "BAD"}}}))
     await validated(hot(resources={"all": group(0, "child.yaml")}), files=child)
