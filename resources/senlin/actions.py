@@ -16,8 +16,8 @@ SERVICE = "clustering"
 AWAITED, FAILED_AT = "action", "failed_at"  # in `progress`
 RUNNING = ("READY", "WAITING", "RUNNING", "WAITING_LIFECYCLE_COMPLETION")
 OCCUPIED = ("ActionConflict", "ActionInProgress", "ResourceIsLocked")
-BUSY = ("INIT", "CREATING", "UPDATING", "RESIZING", "CHECKING", "RECOVERING", "OPERATING", "DELETING")
-VERDICT_SECONDS = 15  # an action is marked failed with its first failed node, some seconds before the cluster is
+# An action fails with this reason as soon as one node does. Its own comes later, with the cluster's status.
+PROVISIONAL, VERDICT_SECONDS = "Action execution failed", 30
 NODES_SHOWN = 3
 
 
@@ -62,6 +62,9 @@ async def require_success(resource: Draft, action: JsonMap) -> None:
     if action["status"] in ("INIT", "SUSPENDED", *RUNNING):
         raise NotYet(f"Senlin is running {action['action']}")
     if action["status"] != "SUCCEEDED":
+        waited = resource.elapsed - resource.progress.setdefault(FAILED_AT, resource.elapsed)
+        if action["status_reason"] == PROVISIONAL and waited < VERDICT_SECONDS:
+            raise NotYet("Senlin is working out the cluster's status")
         reasons = [action["status_reason"], *await _target_reasons(resource, action)]
         told = " ".join(dict.fromkeys(f"{reason.rstrip('.')}." for reason in reasons if reason))
         raise Failed(f"Senlin's {action['action']} ended as {action['status']}: {told}")
@@ -76,9 +79,6 @@ async def _target_reasons(resource: Draft, action: JsonMap) -> list[str]:
         return []
     if target["status"] == "ACTIVE":
         return []
-    waited = resource.elapsed - resource.progress.setdefault(FAILED_AT, resource.elapsed)
-    if target["status"] in BUSY and waited < VERDICT_SECONDS:
-        raise NotYet(f"Senlin is working out the {kind}'s status")
     reasons = [f"The {kind} is in status {target['status']}: {target['status_reason']}"]
     if kind == "cluster":
         query = {"cluster_id": target["id"], "status": "ERROR", "limit": NODES_SHOWN}

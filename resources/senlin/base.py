@@ -34,7 +34,7 @@ class Acted(SenlinType):
     holds_data = True
     states = States(
         ready={"ACTIVE"},
-        busy=actions.BUSY,
+        busy={"INIT", "CREATING", "UPDATING", "RESIZING", "CHECKING", "RECOVERING", "OPERATING", "DELETING"},
         error={"ERROR", "WARNING", "CRITICAL"},
     )
 

@@ -163,7 +163,10 @@ async def test_a_failure_is_reported_with_the_status_that_the_cluster_comes_to_r
     made = sandbox.objects("senlin_clusters")[await eventually(lambda: stack.physical_id("cluster"))]
     [action] = [each for each in sandbox.objects("senlin_actions").values() if each["target"] == made["id"]]
     action.update(status="FAILED", status_reason="Action execution failed")
-    await eventually(lambda: len(sandbox.calls_to("GET", f"/clusters/{made['id']}")) > 1)
+    made["status"] = "WARNING"
+    sandbox.calls.clear()
+    await eventually(lambda: len(sandbox.calls_to("GET", "/actions")) > 1)
+    action["status_reason"] = "Failed in creating nodes."
     made.update(status="ERROR", status_reason="Too few nodes")
     await stack.wait("CREATE_FAILED")
     assert "status ERROR: Too few nodes" in await stack.reason()
