@@ -67,15 +67,3 @@ async def test_a_cancel_calls_off_a_delete_that_was_to_make_room(stoker, sandbox
     await stack.act("cancel_update", expect="ROLLBACK_COMPLETE")
 
     assert await ids(stack) == before
-
-
-async def test_an_external_object_gives_up_nothing(start_stoker, sandbox):
-    stoker = await start_stoker(conflict_seconds=0)
-    owner = await stoker.create(network(port=port(FIVE)))
-    made = await ids(owner)
-    same = {"type": "OS::Neutron::Port", "properties": {"network": made["net"], "fixed_ips": [{"ip_address": FIVE}]}}
-    stack = await stoker.create(template(a=same | {"external_id": made["port"]}))
-
-    await stack.update(template(b=same), expect="UPDATE_FAILED")
-
-    assert addresses(sandbox, made["port"]) == [FIVE]

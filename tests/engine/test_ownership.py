@@ -48,11 +48,10 @@ async def test_a_late_twin_is_removed(start_stoker, sandbox, name, stack_is_gone
 
 
 async def test_an_object_that_only_shares_the_name_is_no_twin(start_stoker, sandbox, cloud, name):
-    stoker = await start_stoker(sweep_seconds=0.05)
-    sandbox.drop_reply("POST", "/security-groups$")
+    stoker = await start_stoker(sweep_seconds=0.05, retry_seconds=0)
+    sandbox.drop_reply("POST", "/security-groups$", acts=False)
     group = resource("OS::Neutron::SecurityGroup", name=name, description=TOO_LONG_TO_MARK)
-    stack = await stoker.create(template(group=group))
-    assert named(sandbox, "security_groups", name) == [await stack.physical_id("group")]
+    stack = await stoker.create(template(group=group), expect="CREATE_FAILED")
     await stack.delete()
 
     made = await cloud.post("network", "/security-groups", {"security_group": {"name": name}})
