@@ -20,7 +20,7 @@ from stoker.engine.context import Engine
 from stoker.engine.reader import Reader
 from stoker.engine.store import listings
 from stoker.resources.cloud import Cloud
-from stoker.schemas.errors import Forbidden, NotFound, OverLimit, Refusal
+from stoker.schemas.errors import Forbidden, NotFound, NotSupported, OverLimit, Refusal
 from stoker.schemas.records import Caller, Stack
 from stoker.schemas.values import Json, JsonMap
 
@@ -67,6 +67,13 @@ class Call:
         if not stack or stack.name != name or not self.principal.sees(stack) or (stack.deleted_at and not deleted):
             raise no_such_stack(name)
         structlog.contextvars.bind_contextvars(stack=stack.id)
+        return stack
+
+    async def root(self, *, deleted: bool = False) -> Stack:
+        """For routes that speak of a whole tree, and name what is in it by paths."""
+        stack = await self.stack(deleted=deleted)
+        if stack.owner:
+            raise NotSupported("This is not supported for a nested stack: name its root.")
         return stack
 
     @asynccontextmanager

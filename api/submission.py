@@ -38,6 +38,7 @@ def options_of(call: Call, body: Operation, stack: Stack | None = None) -> Optio
         tags=tuple(dict.fromkeys(tags or ())),
         converge=bool(body.converge),
         permit=call.permit_type,
+        username=call.caller.username,
     )
 
 

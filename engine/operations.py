@@ -12,10 +12,11 @@ from stoker.engine.coordinator import Build, Start
 from stoker.engine.host import why_cut_off
 from stoker.engine.language import Blueprint
 from stoker.engine.planner import Node
-from stoker.engine.store import snapshots
+from stoker.engine.store import history, snapshots
 from stoker.engine.store.sinks import subscribe
 from stoker.engine.store.trees import Trees
 from stoker.engine.validation import validate
+from stoker.engine.workflow import protection
 from stoker.schemas.errors import Busy, NotFound, NotSupported, OverLimit, Refusal
 from stoker.schemas.goal import Goal, Identity
 from stoker.schemas.records import Caller, Flag, Stack
@@ -34,6 +35,9 @@ class Options:
     converge: bool = False
     credential: JsonMap | None = None  # one that outlives the request
     permit: Callable[[str], None] | None = None  # refuses the types that the caller may not use
+    username: str | None = None  # for the history, as is the note
+    note: str = ""
+    approved: Sequence[int] | None = None  # under a plan, the only incarnations that may be destroyed
 
 
 async def create_stack(
@@ -53,6 +57,7 @@ async def create_stack(
 async def update_stack(engine: Engine, caller: Caller, stack: Stack, goal: Goal, options: Options) -> None:
     require_updatable(stack)
     blueprint = await check_goal(engine, caller, goal, stack.identity, options, await engine.blueprint(stack))
+    await protection.check_update(engine, caller, stack, blueprint, options.converge)
     build = coordinator.prepare_build(engine, blueprint)
     async with engine.locked(stack.root_id) as trees:
         stack = await reread(trees, stack)
@@ -139,6 +144,13 @@ async def start(
     also: Sequence[Node] = (),
 ) -> None:
     flags = {*flags, Flag.OBSERVE} if options.converge else set(flags)
+    if options.approved is not None:
+        flags.add(Flag.PLANNED)
+    if action is Action.DELETE:
+        await protection.check_delete(trees, stack)
+    if not stack.owner:
+        revision = build.revision if build else None
+        await history.record(trees, stack, action, revision, options.username, options.note, options.approved)
     if build:
         flags.add(Flag.TIDY)
         stack.timeout_mins, stack.disable_rollback = options.timeout_mins, options.disable_rollback

@@ -1,24 +1,38 @@
 """What a goal would do to a tree of stacks, by the same decision that the workers make. It changes nothing."""
 
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import partial
 from graphlib import TopologicalSorter
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from stoker.engine import coordinator, planner
 from stoker.engine.context import Engine
 from stoker.engine.decision import Decision, Observations, Verdict, decide
 from stoker.engine.desired import Desired, child_goal, desire
 from stoker.engine.handles import Handles, handler_of
-from stoker.engine.language import Blueprint, bind
+from stoker.engine.language import Blueprint, Peers, bind
+from stoker.engine.language.expressions import MapOf
+from stoker.engine.language.properties import current_name
 from stoker.engine.observation import observe_rows, with_ids
 from stoker.engine.reader import Reader
+from stoker.engine.tree import Tree
 from stoker.resources.composite import Composite, Member, Outline
 from stoker.resources.outcomes import Failed, NotYet
-from stoker.schemas.errors import OverLimit, Refusal
+from stoker.schemas.errors import Invalid, OverLimit, Refusal
 from stoker.schemas.goal import Identity
 from stoker.schemas.records import Caller, Incarnation, Stack, State
-from stoker.schemas.values import UNKNOWN, Evaluated, JsonMap, Path, select
+from stoker.schemas.values import UNKNOWN, Evaluated, JsonMap, Path, is_known, leaves, select
+
+T = TypeVar("T")
+Recogniser: TypeAlias = Callable[[Handles, Desired, Sequence[Incarnation]], Awaitable[None]]
+"""May complete the rows of a name before they are judged."""
+
+BETWEEN_BREATHS = 100  # resources, after which other requests get a turn
 
 
 @dataclass(slots=True)
@@ -27,31 +41,52 @@ class Change:
 
     stack: Stack
     name: str
+    path: str
     decision: Decision | None  # None: it is deleted
     row: Incarnation | None  # what there is now
     desired: Desired | None = None
     requires: list[str] = field(default_factory=list)
     below: list["Change"] = field(default_factory=list)  # in its nested stack, old or new
     opaque: bool = False  # what its nested stack will hold is not known yet
+    live: JsonMap = field(default_factory=dict)  # properties of `row`, as the cloud has them
+    cause: "Change | None" = None  # the change that brings this one about
+    certain: bool = True  # False: a value that is not known yet may turn out to be the old one
+
+
+class Source(NamedTuple):
+    """A changing resource that went into a value."""
+
+    change: Change
+    surely_new: bool  # what was taken is the id of an object that is certain to be made
 
 
 async def preview(
     engine: Engine, caller: Caller, blueprint: Blueprint, stack: Stack | None = None, drift: bool = False
 ) -> list[Change]:
     stack = stack or coordinator.new_stack(blueprint.identity, caller.username, datetime.now(UTC))
-    return await _Future(engine, caller.credential, drift).changes(stack, blueprint)
+    return await preview_tree(engine, caller, blueprint, await Tree.read(engine, caller.credential, stack), drift)
+
+
+async def preview_tree(
+    engine: Engine, caller: Caller, blueprint: Blueprint, tree: Tree, drift: bool, recognise: Recogniser | None = None
+) -> list[Change]:
+    return await _Future(engine, caller.credential, tree, drift, recognise).changes(tree.top, blueprint)
 
 
 class _Future(Reader):
     """A reader of the tree as it would be. Each decision leaves a row that says what will be known of the resource."""
 
-    def __init__(self, engine: Engine, credential: JsonMap | None, drift: bool) -> None:
+    def __init__(
+        self, engine: Engine, credential: JsonMap | None, present: Tree, drift: bool, recognise: Recogniser | None
+    ) -> None:
         super().__init__(engine, credential)
-        self._present = Reader(engine, credential)
+        self._present, self._recognise = present, recognise
         self._cloud, self._drift = engine.clouds.open(credential, scope=id(self)), drift
         self._blueprints: dict[str, Blueprint] = {}
-        self._changing: dict[tuple[str, str], Desired] = {}
-        self._size = 0
+        self._changing: dict[tuple[str, str], Change] = {}
+        self._sources: dict[tuple[str | None, str | None], dict[str, list[Source]]] = {}  # of changed properties
+        self._read: list[Source] = []  # by the latest evaluation
+        self._size = self._decided = 0
 
     async def changes(self, stack: Stack, blueprint: Blueprint) -> list[Change]:
         self._stacks[stack.id], self._blueprints[stack.id] = stack, blueprint
@@ -59,49 +94,91 @@ class _Future(Reader):
         self._size += len(plan)
         if self._size > (most := self._engine.settings.max_resources):
             raise OverLimit(f"Maximum resources per stack exceeded: the limit is {most} (STOKER_MAX_RESOURCES).")
-        rows = await self._present.everything(stack.id) if stack.revision else {}
+        rows = await self._present.everything(stack.id)
         changes: dict[str, Change] = {}
         for node in TopologicalSorter(plan).static_order():
             changes[node.name] = await self._change(stack, blueprint, node.name, rows.get(node.name, []))
             changes[node.name].requires = [each.name for each in plan[node]]
+            self._decided += 1
+            if not self._decided % BETWEEN_BREATHS:
+                await asyncio.sleep(0)
         accounted = {change.row.id for change in changes.values() if change.row}
         left_over = [row for each in rows.values() for row in each if row.id not in accounted and row.physical_id]
         return [*(changes[name] for name in blueprint.names), *[await self._deletion(stack, row) for row in left_over]]
 
     async def _change(self, stack: Stack, blueprint: Blueprint, name: str, rows: list[Incarnation]) -> Change:
         desired = await self.evaluate(stack, lambda peers: desire(blueprint, name, peers))
-        decision = await self._decide(stack, desired, rows)
-        change = Change(stack, name, decision, decision.row, desired)
+        decision, live = await self._decide(stack, desired, rows)
+        change = Change(stack, name, self._present.path(stack.id, name), decision, decision.row, desired, live=live)
         kept = decision.row if decision.verdict in (Verdict.NOTHING, Verdict.UPDATE) else None
         if kept and decision.verdict is Verdict.NOTHING:
             self._rows[stack.id, name] = [kept]
             return change
 
+        if decision.row and decision.changed:
+            await self._trace(change, blueprint, desired, decision)
         future = Incarnation(0, stack.id, name, desired.type, stack.created_at, current=True, physical_id=UNKNOWN.value)
         future.state = State(desired.kind, reference=desired.external_id or UNKNOWN)
         if kept and kept.physical_id:
             future = replace(kept, state=replace(kept.state, attributes={}, data=deepcopy(kept.state.data)))
         future.state.attempted, future.state.hidden = desired.properties, sorted(desired.hidden)
-        self._rows[stack.id, name], self._changing[stack.id, name] = [future], desired
+        self._rows[stack.id, name], self._changing[stack.id, name] = [future], change
         if decision.row and not kept:
             change.below = (await self._deletion(stack, decision.row)).below
         if isinstance(desired.handler, Composite):
             await self._descend(change, blueprint, desired, desired.handler, future)
         return change
 
-    async def _decide(self, stack: Stack, desired: Desired, rows: list[Incarnation]) -> Decision:
+    async def _decide(self, stack: Stack, desired: Desired, rows: list[Incarnation]) -> tuple[Decision, JsonMap]:
+        """With the properties that the chosen incarnation was seen to have."""
+        handles = Handles(self._engine, stack, self._cloud)
+        if self._recognise:
+            await self._recognise(handles, desired, rows)
         if desired.external_id:
             same = [row for row in rows if row.state.external and row.physical_id == desired.external_id]
-            return Decision(Verdict.NOTHING, same[0]) if same else Decision(Verdict.CREATE)
+            return Decision(Verdict.NOTHING, same[0]) if same else Decision(Verdict.CREATE), {}
         seen: Observations = {}
         try:
             properties = await with_ids(self._cloud, desired, rows) if rows else desired.properties
-            seen = await observe_rows(Handles(self._engine, stack, self._cloud), desired, rows, self._drift)
+            seen = await observe_rows(handles, desired, rows, self._drift)
         except NotYet:
             pass  # the update would wait for the object, and then go on as if it were healthy
         except Failed:
             properties = desired.properties  # the name may be that of something that this goal makes
-        return decide(desired, properties, rows, seen)
+        decision = decide(desired, properties, rows, seen)
+        return decision, (decision.row and seen.get(decision.row.id)) or {}
+
+    async def _trace(self, change: Change, blueprint: Blueprint, desired: Desired, decision: Decision) -> None:
+        """Evaluate each changed property on its own, to see which other changes it draws on."""
+        stack, given = change.stack, blueprint.template.definition(change.name).properties
+        sources = self._sources[stack.id, change.name] = {}
+        from_owner = self._sources.get((stack.parent_id, stack.owner), {})
+        expressions = given.items if isinstance(given, MapOf) else given if isinstance(given, dict) else {}
+        for key, expression in expressions.items():
+            if (name := current_name(desired.handler.properties, key) or key) in decision.changed:
+                self._read = sources[name] = []
+                with suppress(Invalid):
+                    await self.evaluate(stack, partial(blueprint.evaluate, expression, path=()))
+                self._read = []
+                # An owner hands a value down as a parameter or, if it is a group, writes it into the template.
+                written = select(blueprint.goal.template.data, ("resources", change.name, "properties", key))
+                words = list(leaves(written))
+                sources[name] += [
+                    each for up in from_owner if up in words or UNKNOWN in words for each in from_owner[up]
+                ]
+        decisive = sorted(decision.forced_by or decision.changed)
+        found = [each for name in decisive for each in sources.get(name, ())]
+        source = max(found, key=lambda each: each.surely_new, default=None)
+        change.cause = source.change if source else None
+        known = any(is_known(desired.properties.get(name)) for name in decisive)
+        needs_no_change = decision.verdict is Verdict.REPLACE and not decision.forced_by
+        change.certain = known or needs_no_change or bool(source and source.surely_new)
+
+    def _note(self, stack: Stack, name: str, path: Path | None) -> None:
+        if (change := self._changing.get((stack.id, name))) and change.decision and change.desired:
+            new = change.decision.verdict is not Verdict.UPDATE
+            if new or (path is not None and not isinstance(change.desired.handler, Composite)):
+                self._read.append(Source(change, new and path is None and change.certain))
 
     async def _descend(
         self, change: Change, blueprint: Blueprint, desired: Desired, handler: Composite, future: Incarnation
@@ -119,6 +196,7 @@ class _Future(Reader):
             raise Refusal(f"resources.{change.name}: {error}", "StackValidationFailed") from error
         child = nested.stack if nested else self._new_child(change.stack, change.name)
         future.child_id = child.id
+        self._present.add_stack(child)
         change.below += await self.changes(child, bind(goal, child.identity))
         if nested and (view := await self.nested(future)):
             _, resource = await self.existing(change.stack, future)
@@ -132,13 +210,20 @@ class _Future(Reader):
         return coordinator.new_stack(identity, parent.username, parent.created_at, (parent, owner))
 
     async def _deletion(self, stack: Stack, row: Incarnation) -> Change:
-        change = Change(stack, row.name, None, row)
+        change = Change(stack, row.name, self._present.path(stack.id, row.name), None, row)
         if row.state.deletion_policy != "Retain" and (nested := await self._present.nested(row)):
             rows = await self._present.everything(nested.stack.id)
             change.below = [await self._deletion(nested.stack, each) for named in rows.values() for each in named]
         return change
 
     # What a reader is asked.
+
+    async def evaluate(self, stack: Stack, expression: Callable[[Peers], T]) -> T:
+        return await super().evaluate(stack, lambda peers: expression(_Noting(peers, partial(self._note, stack))))
+
+    async def value(self, stack: Stack, name: str, path: Path | None) -> Evaluated:
+        self._note(stack, name, path)
+        return await super().value(stack, name, path)
 
     async def blueprint(self, stack: Stack) -> Blueprint:
         return self._blueprints[stack.id]
@@ -148,8 +233,24 @@ class _Future(Reader):
         return await self._members(stack, {name: self._rows[stack.id, name][0] for name in names})
 
     async def _attribute(self, stack: Stack, row: Incarnation, path: Path) -> Evaluated:
-        desired = self._changing.get((stack.id, row.name))
+        change = self._changing.get((stack.id, row.name))
+        desired = change.desired if change else None
         if desired is None or row.child_id or (not path and not isinstance(handler_of(row), Composite)):
             return await super()._attribute(stack, row, path)
         value = desired.handler.foresee(desired.properties, str(path[0])) if path else UNKNOWN
         return Evaluated(select(value, path[1:]), bool(desired.hidden))
+
+
+class _Noting:
+    """Peers that tell what they are asked."""
+
+    def __init__(self, peers: Peers, note: Callable[[str, Path | None], None]) -> None:
+        self._peers, self._note = peers, note
+
+    def reference(self, name: str) -> Evaluated:
+        self._note(name, None)
+        return self._peers.reference(name)
+
+    def attribute(self, name: str, path: Path) -> Evaluated:
+        self._note(name, path)
+        return self._peers.attribute(name, path)

@@ -4,8 +4,9 @@ from stoker.engine import coordinator, operations
 from stoker.engine.context import Engine
 from stoker.engine.operations import Options
 from stoker.engine.store import snapshots
+from stoker.engine.workflow import protection
 from stoker.schemas.errors import Busy, NotFound, NotSupported, OverLimit
-from stoker.schemas.records import Snapshot, Stack
+from stoker.schemas.records import Caller, Snapshot, Stack
 from stoker.schemas.status import Action, Status
 from stoker.schemas.values import JsonMap
 from stoker.schemas.work import Task, TaskKind
@@ -48,6 +49,7 @@ async def restore(engine: Engine, stack: Stack, snapshot: Snapshot, options: Opt
     if (snapshot.action, snapshot.status) != (Action.CREATE, Status.COMPLETE):
         raise NotSupported(f"Restoring a snapshot that is {snapshot.action}_{snapshot.status} is not supported.")
     build = coordinator.prepare_build(engine, await engine.blueprint(stack, snapshot.revision))
+    await protection.check_update(engine, Caller(stack.project, credential=options.credential), stack, build.blueprint)
     contents = await saved(engine, snapshot)
     async with engine.locked(stack.root_id) as trees:
         stack = await operations.reread(trees, stack)

@@ -81,6 +81,10 @@ class ResourceType:
         """The properties that force a replacement. It is asked even when nothing has changed."""
         return (name for name in changed if name in self.properties and not self.properties[name].update)
 
+    def data_lost(self, properties: JsonMap, changed: frozenset[str] | None) -> str | None:
+        """For plans: what is erased by an update of these properties or, if they are None, by a delete."""
+        return "everything that it holds" if self.holds_data and changed is None else None
+
     def provides(self, properties: JsonMap) -> Iterable[Hashable]:
         """Keys that others may follow. Here `get_resource` gives a text that stands for the resource."""
         return ()

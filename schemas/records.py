@@ -19,6 +19,7 @@ class Flag(StrEnum):
     QUIET = "quiet"  # a clean-up on the root's behalf, which shows only if it fails
     OBSERVE = "observe"  # it compares with the cloud, and not only with what was applied
     ABANDON = "abandon"  # it forgets objects and deletes none
+    PLANNED = "planned"  # it destroys only what its plan showed
 
 
 @dataclass(slots=True)
@@ -132,6 +133,11 @@ class Incarnation:
     was_on: list[int] = field(default_factory=list)  # dropped since the last clean-up, which still keeps that order
     claims: list[str] = field(default_factory=list)
     state: State = field(default_factory=State)
+
+    @property
+    def was_made(self) -> bool:
+        """Whether there is something to lose, which there is not after a create that failed."""
+        return self.state.configured or self.child_id is not None
 
 
 @dataclass(frozen=True, slots=True)

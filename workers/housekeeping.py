@@ -9,6 +9,7 @@ from stoker.engine.context import Engine
 from stoker.engine.sinks import forward
 from stoker.engine.store import guests, housekeeping, sinks
 from stoker.engine.store.database import OUTAGES
+from stoker.engine.workflow import drift
 from stoker.resources.cloud import trusts
 
 CREDENTIALS_AT_ONCE = 20
@@ -30,6 +31,9 @@ class Housekeeper:
 
     async def forward_events(self) -> None:
         await forward(self._engine)
+
+    async def check_for_drift(self) -> None:
+        await drift.check_due(self._engine)
 
     async def drop_leftovers(self) -> None:
         await guests.forget_orphans(self._engine.database)

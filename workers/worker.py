@@ -43,6 +43,7 @@ class Worker:
                 group.create_task(_every(self._settings.sweep_seconds, self._sweep)),
                 group.create_task(_every(house.seconds, house.beat)),
                 group.create_task(_every(house.seconds, house.retire_credentials)),
+                group.create_task(_every(house.seconds, house.check_for_drift)),
                 group.create_task(_every(self._settings.sweep_seconds, house.forward_events)),
                 group.create_task(_every(LEFTOVER_SECONDS, house.drop_leftovers)),
             ]

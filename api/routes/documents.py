@@ -2,14 +2,14 @@
 
 import asyncio
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from fastapi import Response
 
 from stoker.api.call import Call
 from stoker.api.replies import reply
 from stoker.api.routing import STACK, Router
-from stoker.engine.language import parse_environment, shown_environment
+from stoker.engine.language import Blueprint, parse_environment, shown_environment
 from stoker.schemas.errors import Invalid
 from stoker.schemas.records import Stack
 from stoker.schemas.values import MASK, Json, JsonMap
@@ -43,8 +43,26 @@ async def show_files(call: Call) -> Response:
 
 async def _hidden_at_root(call: Call, stack: Stack) -> set[str]:
     """Defaults and files pass down a tree unchanged, also to stacks that know nothing of those parameters."""
-    blueprint = await call.reader.blueprint(await call.reader.stack(stack.root_id) or stack)
-    shown = await asyncio.to_thread(shown_environment, blueprint)
+    return await asyncio.to_thread(
+        _hidden, await call.reader.blueprint(await call.reader.stack(stack.root_id) or stack)
+    )
+
+
+def shown_side_by_side(roots: Sequence[Blueprint]) -> list[JsonMap]:
+    """The documents of each revision by name. What one of them hides is masked in all."""
+    hidden = {name for blueprint in roots for name in _hidden(blueprint)}
+    return [
+        {
+            "template": blueprint.goal.template.data,
+            "environment": {key: it for key, it in _masked(shown_environment(blueprint), hidden).items() if it},
+            **{f"file {name}": _shown_file(text, hidden) for name, text in blueprint.goal.files.data.items()},
+        }
+        for blueprint in roots
+    ]
+
+
+def _hidden(blueprint: Blueprint) -> set[str]:
+    shown = shown_environment(blueprint)
     values = [*blueprint.shown_parameters().items(), *shown["parameter_defaults"].items()]
     return {name for name, value in values if value == MASK}
 

@@ -5,6 +5,7 @@ import secrets
 from stoker.engine.decision import Decision, Verdict, decide, differing
 from stoker.engine.desired import Desired, desire
 from stoker.engine.lifecycle import actions
+from stoker.engine.lifecycle.consent import require_consent
 from stoker.engine.lifecycle.hooks import pause_at_hook
 from stoker.engine.lifecycle.step import Step, Untouched
 from stoker.engine.lifecycle.waits import RETRY
@@ -98,6 +99,7 @@ async def _settled_decision(step: Step, desired: Desired, properties: JsonMap) -
 async def _create(step: Step, desired: Desired, replacing: Incarnation | None = None) -> None:
     if replacing:
         await _unless_restricted(step, "replace")
+        await require_consent(step, replacing, "replaced")
     row = _fresh_row(step, desired)
     await pause_at_hook(step, row, "pre", Action.CREATE)
     properties = await with_ids(step.cloud, desired, [])  # afresh: a name may have moved on to a new object
@@ -109,6 +111,8 @@ async def _update(step: Step, desired: Desired, properties: JsonMap, row: Incarn
     state = row.state
     if changed:
         await _unless_restricted(step, "update")
+        if desired.handler.data_lost(properties, changed):
+            await require_consent(step, row, "erased")
     if not state.configured:
         state.applied = state.properties
     state.uncertain = sorted(changed)
@@ -124,8 +128,7 @@ async def _apply(
     step: Step, desired: Desired, properties: JsonMap, row: Incarnation, action: Action, program: list[str]
 ) -> None:
     vault, requirements = step.engine.database.vault, _requirements(step)
-    wanted = () if row.state.external else desired.handler.claims(properties)  # or it might be told to release them
-    claims = [vault.key(step.stack.project, claim) for claim in wanted]
+    claims = [vault.key(step.stack.project, claim) for claim in desired.handler.claims(properties)]
     _describe(step, desired, properties, row)
     notes: JsonMap = {"built on": requirements, "claims": claims, "claims more": not set(claims) <= set(row.claims)}
     row.state.attempted = _restored(step, desired, properties)

@@ -112,7 +112,7 @@ async def outcome(step: Step, row: Incarnation) -> None:
 def start_child(step: Step, start: Start) -> NotYet:
     """The child's traversal is committed together with the wait that this returns."""
     step.start_something()
-    inherited = step.stack.flags & {Flag.OBSERVE, Flag.ABANDON} if step.task.traversal else set()
+    inherited = step.stack.flags & {Flag.OBSERVE, Flag.ABANDON, Flag.PLANNED} if step.task.traversal else set()
     deadline = datetime.fromtimestamp(step.deadline, UTC)
     flags = start.flags | inherited
     step.report.child = replace(start, flags=flags, credential_id=step.stack.credential_id, not_after=deadline)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from stoker.engine.coordinator import Start
 from stoker.engine.handles import handler_of
 from stoker.engine.lifecycle import actions, nesting
+from stoker.engine.lifecycle.consent import require_consent
 from stoker.engine.lifecycle.hooks import pause_at_hook
 from stoker.engine.lifecycle.ownership import lives_on
 from stoker.engine.lifecycle.step import Step
@@ -33,6 +34,7 @@ async def remove(step: Step) -> None:
 
 
 async def _delete(step: Step, row: Incarnation, last: list[str]) -> None:
+    await require_consent(step, row, "deleted")
     if row.state.pending and row.action is not Action.DELETE and row.physical_id:
         with suppress(Failed):
             await handler_of(row).cancel(step.existing(row))

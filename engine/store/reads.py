@@ -1,12 +1,15 @@
 """The engine's reads outside a transaction. (The API's listings are in `listings`.)"""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from asyncpg import Record
 from cachetools import LRUCache
 
+from stoker.engine import paths
 from stoker.engine.batching import SharedRead
+from stoker.engine.store import safeguards
 from stoker.engine.store.database import Database, queries
 from stoker.engine.store.rows import incarnation_of, stack_of
 from stoker.schemas.records import Incarnation, Stack
@@ -28,6 +31,7 @@ class Reads:
         self.stacks = SharedRead(self._stacks)
         self.named = SharedRead(self._named)  # every incarnation of a name
         self.in_stack = SharedRead(self._in_stack)
+        self.safeguards = SharedRead(partial(safeguards.of_roots, database.pool))  # by root
         self._credentials = SharedRead(self._fetch_credentials)
         self._known_credentials: LRUCache[int, JsonMap | None] = LRUCache(1000)
 
@@ -39,6 +43,10 @@ class Reads:
             found = await self._credentials.many([credential_id])
             self._known_credentials[credential_id] = found[credential_id]
         return self._known_credentials[credential_id]
+
+    async def path_of(self, stack: Stack, name: str) -> str:
+        above = await self.stacks.many(stack.ancestors) if stack.owner else {}
+        return paths.join(paths.of_stack(stack, above), name)
 
     async def holders(self, physical_id: str) -> list[tuple[Incarnation, str]]:
         """Each with the id of its root."""

@@ -59,6 +59,13 @@ class Server(GuestServer, RestType):
             elif name == "image" and bool(old.get(name)) != bool(new.get(name)):
                 yield name  # a rebuild cannot move the root between a volume and a local disk
 
+    def data_lost(self, properties: JsonMap, changed: frozenset[str] | None) -> str | None:
+        if changed is None:
+            volumes = any(device["delete_on_termination"] for device in disks.block_devices(properties))
+            return "its local disks, and the volumes that go with it" if volumes else "its local disks"
+        rebuilt = "image" in changed or ("user_data" in changed and properties["user_data_update_policy"] == "REBUILD")
+        return "its root disk, which is rebuilt" if rebuilt else None
+
     def follows(self, properties: JsonMap) -> Iterable[Hashable]:
         return networks.follows(properties)
 

@@ -1,0 +1,58 @@
+"""Changes made by hand are reported, repaired or ignored."""
+
+from stoker.engine.workflow import drift
+from tests.support.plans import apply, deeds, objects
+from tests.support.stories import net, port, resource, subnet, template
+
+FILES = {"inner.yaml": template(net=net(name="mine"), subnet=subnet(), port=port(name="mine"))}
+OUTER = template(inner=resource("inner.yaml"), word=resource("OS::Heat::RandomString"))
+
+
+async def drifted(stack):
+    report = (await stack.client.ok("GET", f"{stack.path}/drift"))["drift"]
+    return {each["path"]: each["properties"] or each["state"] for each in report["resources"]}
+
+
+async def test_a_change_and_a_vanished_object_are_reported_and_repaired(stoker, cloud):
+    stack = await stoker.create(OUTER, files=FILES)
+    ids = await objects(stack)
+    assert await drifted(stack) == {}
+    await cloud.put("network", f"/networks/{ids['inner/net']}", {"network": {"name": "theirs"}})
+    await cloud.delete("network", f"/ports/{ids['inner/port']}")
+
+    assert await drifted(stack) == {
+        "inner/net": [{"name": "name", "expected": "mine", "actual": "theirs"}],
+        "inner/port": "gone",
+    }
+    assert deeds(await apply(stack, existing=True, converge=True)) == {"inner/net": "update", "inner/port": "replace"}
+    assert await drifted(stack) == {}
+
+
+async def test_an_ignored_property_is_neither_reported_nor_repaired(stoker, cloud):
+    stack = await stoker.create(OUTER, files=FILES)
+    network = f"/networks/{(await objects(stack))['inner/net']}"
+    await cloud.put("network", network, {"network": {"name": "theirs"}})
+
+    await stoker.ok("PUT", f"{stack.path}/drift/watch", json={"ignore": ["*/net.name"]})
+
+    assert await drifted(stack) == {}
+    await stack.patch(converge=True)
+    assert (await cloud.get("network", network))["network"]["name"] == "theirs"
+
+
+async def test_a_scheduled_check_keeps_its_report_and_tells_of_a_finding_once(stoker, cloud):
+    stack = await stoker.create(OUTER, files=FILES)
+    await stoker.ok("PUT", f"{stack.path}/drift/watch", json={"every_seconds": 3600})
+    await cloud.delete("network", f"/ports/{(await objects(stack))['inner/port']}")
+
+    for _ in range(2):
+        await stoker.engine.database.pool.execute(
+            "UPDATE drift_watches SET due_at = now() WHERE stack_id = $1", stack.id
+        )
+        await drift.check_due(stoker.engine)
+
+    assert (await stoker.ok("GET", f"{stack.path}/drift/watch"))["watch"]["last_report"]["drifted"]
+    assert [each["resource_status_reason"] for each in await stack.events(resource_action="CHECK")] == [
+        "Drift: inner/port is gone."
+    ]
+    assert await stack.status() == "CREATE_COMPLETE"
