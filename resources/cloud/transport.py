@@ -2,10 +2,12 @@
 
 import json
 import ssl
+import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 
 import aiohttp
+from prometheus_client import Counter, Histogram
 
 from stoker.resources.cloud.errors import Reply
 from stoker.resources.cloud.limiter import Limiter
@@ -13,6 +15,11 @@ from stoker.resources.outcomes import Failed, Transient
 from stoker.schemas.values import Json, JsonMap
 
 PRESSURE = frozenset({429, 502, 503, 504})
+
+CALLS = Counter("stoker_cloud_calls", "Calls to the cloud. The status is none if no answer came.", ["service", "status"])
+CALL_SECONDS = Histogram(
+    "stoker_cloud_call_seconds", "Calls to the cloud.", ["service"], buckets=(0.025, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
+)
 
 
 class Transport:
@@ -24,6 +31,7 @@ class Transport:
             timeout=aiohttp.ClientTimeout(total=timeout, sock_connect=10),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"Accept": "application/json", "User-Agent": "stoker"},
+            middlewares=[_only_once],
         )
         self._limiters: defaultdict[str, Limiter] = defaultdict(lambda: Limiter(concurrency))
 
@@ -45,7 +53,7 @@ class Transport:
             body, headers = json.dumps(body).encode(), {"Content-Type": "application/json", **headers}
         limiter = self._limiters[service]
         turn = await limiter.acquire()
-        pressure = False
+        pressure, began = False, time.perf_counter()
         try:
             if guard:
                 guard()
@@ -55,14 +63,32 @@ class Transport:
                 pressure = response.status in PRESSURE
                 text = await response.text(errors="replace")
                 content = json.loads(text) if text and response.content_type.endswith("json") else text
+                _count(service, str(response.status), began)
                 return Reply(response.status, response.headers, content if text else None)
         except aiohttp.ClientConnectorCertificateError as error:
+            _count(service, "none", began)
             raise Failed(f"The {service} service's certificate is not trusted: {error.certificate_error}") from error
         except (aiohttp.ClientError, TimeoutError, json.JSONDecodeError) as error:
             pressure = isinstance(error, TimeoutError)
+            _count(service, "none", began)
             raise Transient(f"The {service} service did not answer: {str(error) or 'timed out'}") from error
         finally:
             limiter.release(turn, pressure=pressure)
+
+
+async def _only_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+    """After these two errors aiohttp repeats a PUT or a DELETE, and the second answer would hide what the first did."""
+    try:
+        return await send(request)
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+        if request.method == "GET" or isinstance(error, aiohttp.ClientConnectorError):
+            raise
+        raise aiohttp.ClientError(str(error)) from error
+
+
+def _count(service: str, status: str, began: float) -> None:
+    CALLS.labels(service, status).inc()
+    CALL_SECONDS.labels(service).observe(time.perf_counter() - began)
 
 
 def _pairs(query: JsonMap) -> list[tuple[str, str]]:

@@ -46,6 +46,14 @@ async def test_a_read_is_tried_again_at_once_but_a_long_wait_is_left_to_the_engi
     assert raised.value.retry_after == 30
 
 
+@pytest.mark.parametrize("method", ["POST", "PUT", "DELETE"])
+async def test_a_change_whose_reply_is_lost_is_not_sent_again(cloud, sandbox, method):
+    sandbox.drop_reply(method, "/networks/absent")
+    with pytest.raises(Transient):
+        await cloud.request(method, "network", "/networks/absent")
+    assert len(sandbox.calls_to(method, "/networks/absent")) == 1
+
+
 async def test_every_page_is_read(cloud):
     whole = await cloud.list(*NETWORKS, "networks")
     paged = await cloud.list(*NETWORKS, "networks", query={"limit": 1})
