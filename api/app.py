@@ -12,6 +12,7 @@ from stoker.api.replies import error_reply
 from stoker.api.routes import (
     documents,
     events,
+    fleet,
     guests,
     handover,
     insight,
@@ -48,6 +49,7 @@ ROUTERS: list[APIRouter] = [
     guests.router,
     cfn.router,
     system.router,
+    fleet.router,
     lookups.router,  # last: it takes any word after /stacks/ for a name
 ]
 

@@ -8,6 +8,7 @@ import structlog
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from stoker.api.replies import BadRequest, reply_to_error
+from stoker.engine.metrics import REQUESTS
 
 # An ARN ends in NAME/ID, so clients put one wherever those two go. (An ARN with nothing after it is redirected.)
 _ARN_PREFIX = re.compile(r"(?<=/stacks/)arn:openstack:heat::[^/]*:stacks/(?=[^/]+/[^/]+/)")
@@ -46,4 +47,5 @@ class Envelope:
         # Clients poll, so reads that went well are not worth a line. The query is left out: it may hold a signature.
         write = log.debug if scope["method"] == "GET" and status < 400 else log.info
         elapsed = round((time.perf_counter() - began) * 1000, 1)
+        REQUESTS.labels(getattr(scope.get("route"), "name", "none"), f"{status // 100}xx").observe(elapsed / 1000)
         write("request", method=scope["method"], path=scope["path"], status=status, ms=elapsed)

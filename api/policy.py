@@ -46,6 +46,7 @@ _NAMES = {
     "rule:deny_everybody": {"software_configs": "global_index", "stacks": "global_index"},
     "rule:stacks:update_patch": {"stacks": "update_no_change"},
     "role:admin and project_id:%(project_id)s": {"service": "index"},
+    "rule:context_is_admin": {"service": "manage"},
 }
 _ADMIN_TYPES = {
     "Blazar": "Host",

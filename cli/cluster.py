@@ -38,11 +38,13 @@ async def run_api(stop: asyncio.Event, host: str, port: int) -> None:
     log.info("stopped")
 
 
-async def run_worker(stop: asyncio.Event) -> None:
-    from stoker.cli.working import working
+async def run_worker(stop: asyncio.Event, metrics_host: str, metrics_port: int | None) -> None:
+    from stoker.cli.working import serve_metrics, working
 
     settings = load_settings()
     async with checked_engine(settings, broker(settings)) as engine, working(engine, stop):
+        if metrics_port:
+            serve_metrics(metrics_host, metrics_port)
         log.info("the worker is ready")
         await until_stopped(stop)
     log.info("stopped")

@@ -45,11 +45,14 @@ def api(port: Port = 8004, host: Host = "127.0.0.1") -> None:
 
 
 @app.command()
-def worker() -> None:
+def worker(
+    metrics_port: Annotated[int | None, typer.Option(min=1, max=65535, help="Serve /metrics on this port.")] = None,
+    metrics_host: Host = "127.0.0.1",
+) -> None:
     """Run the tasks of a cluster. Start as many as you like."""
     from stoker.cli import cluster, process
 
-    process.run(cluster.run_worker)
+    process.run(cluster.run_worker, metrics_host, metrics_port)
 
 
 @app.command()

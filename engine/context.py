@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from cachetools import LRUCache
 
+from stoker.engine import metrics
 from stoker.engine.language import Blueprint, bind
 from stoker.engine.queue import Queue
 from stoker.engine.store.database import Database, open_database
@@ -47,7 +48,11 @@ class Engine:
             await trees.lock([root_id])
             yield trees
             await trees.write()
+        self.committed(trees)
         self.queue.publish(trees.ready)
+
+    def committed(self, trees: Trees) -> None:
+        metrics.count_operations(trees.announced)
 
 
 @asynccontextmanager

@@ -1,5 +1,6 @@
 """Begins and ends traversals. It runs under the root's lock, in the transaction of whatever caused the change."""
 
+import copy
 import math
 import uuid
 from collections.abc import Callable, Collection, Sequence
@@ -239,6 +240,7 @@ def _end(trees: Trees, stack: Stack, status: Status, reason: str) -> None:
 
 def _announce(trees: Trees, stack: Stack, status: Status, reason: str) -> None:
     stack.status, stack.reason = status, clean(reason)
+    trees.announced.append(copy.copy(stack))
     trees.tell(stack, Event(stack.name, STACK_TYPE, stack.id, stack.action, status, stack.reason))
 
 

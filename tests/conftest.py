@@ -74,8 +74,7 @@ async def amqp_url(vhost_url):
     """A virtual host with no queues."""
     import aio_pika
 
-    from stoker.engine.queue.contract import Lane
-    from stoker.engine.queue.link import DEAD_LETTERS, queue_name
+    from stoker.engine.queue.contract import DEAD_LETTERS, Lane, queue_name
 
     async with await aio_pika.connect(vhost_url) as connection:
         channel = await connection.channel()

@@ -1,9 +1,11 @@
 """Chores beside the tasks: saying that this worker is alive, and giving back trusts that nothing needs."""
 
 import asyncio
+import os
 import socket
 import uuid
 from contextlib import suppress
+from importlib.metadata import version
 
 from stoker.engine.context import Engine
 from stoker.engine.sinks import forward
@@ -17,13 +19,16 @@ LEFTOVER_SECONDS = 600
 
 
 class Housekeeper:
-    seconds = housekeeping.BEAT_SECONDS  # how often each chore is due
+    seconds = 30  # how often each chore is due
+    beat_seconds = housekeeping.BEAT_SECONDS
 
     def __init__(self, engine: Engine) -> None:
         self._engine, self._id = engine, str(uuid.uuid4())
+        self._facts = socket.gethostname(), os.getpid(), version("stoker"), engine.settings.worker_slots
 
-    async def beat(self) -> None:
-        await housekeeping.beat(self._engine.database, self._id, socket.gethostname())
+    async def beat(self, running: int) -> bool:
+        """Whether an operator has asked this worker to drain."""
+        return await housekeeping.beat(self._engine.database, self._id, *self._facts, running)
 
     async def leave(self) -> None:
         with suppress(*OUTAGES):

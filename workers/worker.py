@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import structlog
 
+from stoker.engine import metrics
 from stoker.engine.context import Engine
 from stoker.engine.lifecycle.ownership import UnclaimedObject
 from stoker.engine.lifecycle.run import run
@@ -36,12 +37,17 @@ class Worker:
     async def run(self) -> None:
         """Work until stopped, then finish the steps in hand. Waits are rows, so there is nothing else to hand over."""
         house = Housekeeper(self._engine)
+
+        async def beat() -> None:
+            if await house.beat(len(self._running)):
+                self.stop()
+
         async with asyncio.TaskGroup() as group:
             chores = [
                 group.create_task(self._writer.run()),
                 group.create_task(_every(self._settings.lease_seconds / 4, self._renew)),
                 group.create_task(_every(self._settings.sweep_seconds, self._sweep)),
-                group.create_task(_every(house.seconds, house.beat)),
+                group.create_task(_every(house.beat_seconds, beat)),
                 group.create_task(_every(house.seconds, house.retire_credentials)),
                 group.create_task(_every(house.seconds, house.check_for_drift)),
                 group.create_task(_every(self._settings.sweep_seconds, house.forward_events)),
@@ -83,12 +89,14 @@ class Worker:
     async def _run_step(self, claim: Claim) -> None:
         credential = await self._engine.reads.credential(claim.stack.credential_id)
         step = Step(self._engine, claim, credential, self._writer.commit)
+        began = time.perf_counter()
         try:
             report = await run(step)
         except UnclaimedObject:
             async with self._engine.locked(claim.task.root_id) as trees:
                 trees.changes.tasks += step.report.spawned
             raise
+        metrics.steps_of((step.row and step.row.state.kind) or "none").observe(time.perf_counter() - began)
         await self._writer.commit(report)
         # Timers only save time: the sweeper finds whatever they would have.
         if report.delay is not None:

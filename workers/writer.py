@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import structlog
 
-from stoker.engine import coordinator
+from stoker.engine import coordinator, metrics
 from stoker.engine.context import Engine
 from stoker.engine.lifecycle.step import LeaseLost, Report
 from stoker.engine.store.database import OUTAGES
@@ -87,6 +87,7 @@ class Writer:
                 stored.set_exception(LeaseLost())
             else:
                 stored.set_result(None)
+        metrics.count_claims(outcome.claims)
         for claim in outcome.claims:
             claim.good_until = began + self._engine.settings.lease_seconds
             self._start(claim)
@@ -116,7 +117,8 @@ class Writer:
             ready = stored.ready + trees.ready
             wanted = [*wanted, *ready[:room]]
             claims = (await advance(connection, database.vault, [], wanted, 0, lease)).claims if wanted else []
-            return Advance(stored.refused, ready[room:], claims)
+        self._engine.committed(trees)
+        return Advance(stored.refused, ready[room:], claims)
 
     async def _coordinate(self, trees: Trees, reports: Sequence[Report]) -> None:
         # In this order, a failure also stops the children that its siblings have just started.

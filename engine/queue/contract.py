@@ -5,11 +5,13 @@ nobody heard of, so a message that is lost, repeated or late costs only time.
 """
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
 
 IDS_PER_MESSAGE = 64
 PREFETCH = 2  # messages that one consumer holds from each lane; any more would be kept from idle workers
+DEAD_LETTERS = "stoker.dead"
 
 Handler = Callable[[list[int]], Awaitable[None]]
 
@@ -19,6 +21,31 @@ class Lane(StrEnum):
 
     EXPRESS = "express"
     BULK = "bulk"
+
+
+@dataclass(frozen=True, slots=True)
+class Depth:
+    name: str
+    messages: int  # not counting those that a consumer holds
+    consumers: int
+
+
+@dataclass(frozen=True, slots=True)
+class DeadLetter:
+    tasks: list[int] | None  # None: it is malformed
+    body: str  # its beginning
+    queue: str | None
+    reason: str | None
+
+
+@dataclass(slots=True)
+class Requeued:
+    requeued: int = 0
+    dropped: int = 0
+
+
+def queue_name(lane: Lane) -> str:
+    return f"stoker.{lane}"
 
 
 def into_messages(ids: Sequence[int]) -> Iterator[tuple[Lane, list[int]]]:
@@ -44,3 +71,12 @@ class Queue(Protocol):
 
     async def stop_consuming(self) -> None:
         """Take no more messages, and give the handlers that are running a moment to return."""
+
+    async def depths(self) -> list[Depth] | None:
+        """None if the broker does not answer."""
+
+    async def dead_letters(self, most: int) -> list[DeadLetter]:
+        """The oldest, which stay where they are. Raises Transient if the broker does not answer."""
+
+    async def requeue_dead_letters(self) -> Requeued:
+        """Send them again, and drop those that are malformed. Raises Transient likewise."""

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any, Self
 
 import aio_pika
@@ -12,13 +12,12 @@ from aio_pika.exceptions import AMQPError, ChannelInvalidStateError
 from pydantic import TypeAdapter, ValidationError
 from yarl import URL
 
-from stoker.engine.queue.contract import PREFETCH, Lane
+from stoker.engine.queue.contract import DEAD_LETTERS, PREFETCH, DeadLetter, Depth, Lane, Requeued, queue_name
 
 BROKER_ERRORS = (AMQPError, ChannelInvalidStateError, OSError, RuntimeError)  # the last: "connection is closed"
 ANSWER_SECONDS = 10
 HEARTBEAT_SECONDS = 10  # a frozen worker's messages go to others after two of these
 
-DEAD_LETTERS = "stoker.dead"
 _DEAD_LETTER_ARGUMENTS: dict[str, Any] = {"x-queue-type": "quorum", "x-max-length": 10_000}
 _LANE_ARGUMENTS: dict[str, Any] = {
     "x-queue-type": "quorum",
@@ -29,8 +28,11 @@ _LANE_ARGUMENTS: dict[str, Any] = {
 _IDS = TypeAdapter(list[int])
 
 
-def queue_name(lane: Lane) -> str:
-    return f"stoker.{lane}"
+def _ids_in(message: AbstractIncomingMessage) -> list[int] | None:
+    try:
+        return _IDS.validate_json(message.body)
+    except ValidationError:
+        return None
 
 
 class Link:
@@ -83,9 +85,7 @@ class Link:
     async def subscribe(self, handle: Callable[[list[int]], Awaitable[bool]]) -> None:
         async def receive(message: AbstractIncomingMessage) -> None:
             with contextlib.suppress(*BROKER_ERRORS):  # the broker delivers again what a broken link cannot settle
-                try:
-                    ids = _IDS.validate_json(message.body)
-                except ValidationError:
+                if (ids := _ids_in(message)) is None:
                     await message.reject()
                 else:
                     await (message.ack() if await handle(ids) else message.reject(requeue=not message.redelivered))
@@ -97,3 +97,41 @@ class Link:
         while self._consumers:
             queue, tag = self._consumers.pop()
             await queue.cancel(tag, timeout=1)
+
+    # An operator's requests each get a channel: closing it gives back what was only looked at, and breaks nothing.
+
+    async def depths(self) -> list[Depth]:
+        async with self._connection.channel() as channel:
+            names = [*map(queue_name, Lane), DEAD_LETTERS]
+            found = [(await channel.declare_queue(name, passive=True)).declaration_result for name in names]
+        return [Depth(str(each.queue), each.message_count or 0, each.consumer_count or 0) for each in found]
+
+    async def dead_letters(self, most: int) -> list[DeadLetter]:
+        async with self._connection.channel() as channel:
+            return [_dead_letter(message) async for message in _take_dead(channel, most)]
+
+    async def requeue_dead_letters(self) -> Requeued:
+        outcome = Requeued()
+        async with self._connection.channel() as channel:
+            async for message in _take_dead(channel, _DEAD_LETTER_ARGUMENTS["x-max-length"]):
+                if ids := _ids_in(message):
+                    await self.send(Lane.BULK, ids)
+                    outcome.requeued += 1
+                else:
+                    outcome.dropped += 1
+                await message.ack()
+        return outcome
+
+
+async def _take_dead(channel: AbstractChannel, most: int) -> AsyncIterator[AbstractIncomingMessage]:
+    """No more than there were at first, since one that is sent again may die again."""
+    queue = await channel.declare_queue(DEAD_LETTERS, passive=True)
+    for _ in range(min(most, queue.declaration_result.message_count or 0)):
+        if message := await queue.get(fail=False):
+            yield message
+
+
+def _dead_letter(message: AbstractIncomingMessage) -> DeadLetter:
+    headers: dict[str, Any] = message.headers
+    body = message.body[:200].decode(errors="replace")
+    return DeadLetter(_ids_in(message), body, headers.get("x-first-death-queue"), headers.get("x-first-death-reason"))

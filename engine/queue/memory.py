@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
-from stoker.engine.queue.contract import PREFETCH, Handler, Lane, into_messages
+from stoker.engine.queue.contract import PREFETCH, DeadLetter, Depth, Handler, Lane, Requeued, into_messages, queue_name
 from stoker.engine.queue.handling import Handling, cancel_all
 
 
@@ -34,6 +34,17 @@ class MemoryQueue:
         await cancel_all(*self._consumers)
         self._consumers.clear()
         await self._handling.settle()
+
+    async def depths(self) -> list[Depth]:
+        workers = len(self._consumers) // (len(Lane) * PREFETCH)
+        return [Depth(queue_name(lane), waiting.qsize(), workers) for lane, waiting in self._lanes.items()]
+
+    async def dead_letters(self, most: int) -> list[DeadLetter]:
+        """A message whose handler fails is dropped, and left to the sweeper."""
+        return []
+
+    async def requeue_dead_letters(self) -> Requeued:
+        return Requeued()
 
     async def _deliver(self, lane: Lane, handler: Handler) -> None:
         while True:

@@ -8,20 +8,22 @@ import asyncio
 import contextlib
 import random
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from functools import partial
 
 import structlog
 from yarl import URL
 
-from stoker.engine.queue.contract import Handler, Lane, into_messages
+from stoker.engine.queue.contract import DeadLetter, Depth, Handler, Lane, Requeued, into_messages
 from stoker.engine.queue.handling import Handling, cancel_all
 from stoker.engine.queue.link import BROKER_ERRORS, Link
+from stoker.resources.outcomes import Transient
 from stoker.schemas.errors import Unavailable
 
 OUTBOX_MESSAGES = 4096  # in each lane; beyond that the oldest are left to the sweeper
 UNCONFIRMED_MESSAGES = 32  # from each lane at once
 FLUSH_SECONDS = 2
+DEPTH_SECONDS, DEAD_LETTER_SECONDS = 3, 50  # the first is within a scrape's patience
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.1, 2.0
 
 log = structlog.get_logger()
@@ -76,6 +78,30 @@ class RabbitQueue:
             with contextlib.suppress(*BROKER_ERRORS):
                 await self._link.unsubscribe()
         await self._handling.settle()
+
+    async def depths(self) -> list[Depth] | None:
+        with contextlib.suppress(Transient):
+            async with self._asking(DEPTH_SECONDS) as link:
+                return await link.depths()
+        return None
+
+    async def dead_letters(self, most: int) -> list[DeadLetter]:
+        async with self._asking(DEAD_LETTER_SECONDS) as link:
+            return await link.dead_letters(most)
+
+    async def requeue_dead_letters(self) -> Requeued:
+        async with self._asking(DEAD_LETTER_SECONDS) as link:
+            return await link.requeue_dead_letters()
+
+    @contextlib.asynccontextmanager
+    async def _asking(self, seconds: float) -> AsyncIterator[Link]:
+        if not (self._link and self.healthy()):
+            raise Transient("RabbitMQ does not answer.")
+        try:
+            async with asyncio.timeout(seconds):
+                yield self._link
+        except BROKER_ERRORS as error:
+            raise Transient(f"RabbitMQ does not answer: {_describe(error)}") from error
 
     async def _subscribe(self, link: Link) -> None:
         if self._handler:

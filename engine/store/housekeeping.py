@@ -8,7 +8,7 @@ from stoker.schemas.values import JsonMap
 
 SQL = queries(__file__)
 
-BEAT_SECONDS = 30
+BEAT_SECONDS = 5
 
 
 class Presence(NamedTuple):
@@ -17,10 +17,22 @@ class Presence(NamedTuple):
     started_at: datetime
     seen_at: datetime
     up: bool
+    silent_seconds: float
+    pid: int
+    version: str
+    slots: int
+    running: int
+    draining: bool
 
 
-async def beat(database: Database, worker_id: str, host: str) -> None:
-    await database.pool.execute(SQL["beat"], worker_id, host)
+async def beat(database: Database, worker_id: str, host: str, pid: int, version: str, slots: int, running: int) -> bool:
+    """Whether an operator has asked this worker to drain."""
+    return bool(await database.pool.fetchval(SQL["beat"], worker_id, host, pid, version, slots, running))
+
+
+async def ask_to_drain(database: Database, worker_id: str) -> bool:
+    """False if there is no such worker."""
+    return bool(await database.pool.fetchval(SQL["ask_to_drain"], worker_id))
 
 
 async def leave(database: Database, worker_id: str) -> None:

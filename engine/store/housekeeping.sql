@@ -1,13 +1,25 @@
 -- name: beat
 -- A worker that died stays listed, as down, for a day.
 WITH forgotten AS (DELETE FROM workers WHERE seen_at < now() - interval '1 day' AND id <> $1)
-INSERT INTO workers (id, host) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET seen_at = now();
+INSERT INTO workers (id, host, pid, version, slots, running) VALUES ($1, $2, $3, $4, $5, $6)
+ON CONFLICT (id) DO UPDATE SET seen_at = now(), running = excluded.running
+RETURNING draining;
+
+-- name: ask_to_drain
+UPDATE workers SET draining = true WHERE id = $1 RETURNING true;
 
 -- name: leave
 DELETE FROM workers WHERE id = $1;
 
 -- name: workers
-SELECT id, host, started_at, seen_at, seen_at > now() - $1::interval AS up FROM workers ORDER BY started_at, id;
+-- The columns are those of `Presence`.
+SELECT id, host, started_at, seen_at, seen_at > now() - $1::interval, extract(epoch FROM now() - seen_at)::float,
+       pid, version, slots, running, draining
+FROM workers ORDER BY started_at, id;
+
+-- name: reserve_credential
+-- Unless an operation takes it within the hour, it is retired like any other.
+INSERT INTO credentials (body, unused_since) VALUES ($1, now() + interval '1 hour') RETURNING id;
 
 -- name: mark_unused_credentials
 -- A deleted stack may still have a task, such as the search for a late twin. Once unused, always unused.

@@ -47,6 +47,7 @@ class Trees:
         self.stacks: dict[str, Stack] = {}  # as read under the lock, with this transaction's changes
         self.changes = Changes()
         self.ready: list[int] = []  # tasks to run once this has committed
+        self.announced: list[Stack] = []  # a copy for each change of status, to tell the world of it then
 
     async def lock(self, root_ids: Collection[str], also_of: Sequence[int] = ()) -> None:
         """Lock these roots, and those of some tasks."""

@@ -7,8 +7,7 @@ import aio_pika
 import pytest
 from yarl import URL
 
-from stoker.engine.queue.contract import Lane
-from stoker.engine.queue.link import DEAD_LETTERS, queue_name
+from stoker.engine.queue.contract import DEAD_LETTERS, Lane, queue_name
 from stoker.engine.queue.rabbit import RabbitQueue
 from stoker.schemas.errors import Unavailable
 from tests.support.proxy import Proxy

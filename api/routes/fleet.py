@@ -1,0 +1,96 @@
+"""For operators: the backlog, the broker and the workers, as JSON and as metrics."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+
+from fastapi import Request, Response
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from stoker.api.call import Call
+from stoker.api.replies import notice, reply
+from stoker.api.routing import Router
+from stoker.engine.context import Engine
+from stoker.engine.status import Status, read_status
+from stoker.engine.store import housekeeping
+from stoker.engine.store.backlog import OVERDUE_SECONDS
+from stoker.engine.store.database import OUTAGES
+from stoker.resources.cloud.sharing import Shared
+from stoker.schemas.errors import NotFound, NotSupported
+
+router = Router()
+
+DEAD_LETTERS_SHOWN = 100
+
+_scrapes: Shared[Status] = Shared(8, 1)  # /metrics takes no token, so it must not cost a query each time
+
+
+@router.serve("GET", "/status", "service:index")
+async def show_status(call: Call) -> Response:
+    """`problems` is empty while work is flowing."""
+    status = await read_status(call.engine)
+    workers = [worker._asdict() for worker in status.workers]
+    return reply({"problems": [*status.problems()], "tasks": status.tasks, "queues": status.queues, "workers": workers})
+
+
+@router.serve("GET", "/dead_letters", "service:manage")
+async def list_dead_letters(call: Call) -> Response:
+    """The oldest hundred. They stay in their queue."""
+    return reply({"dead_letters": await call.engine.queue.dead_letters(DEAD_LETTERS_SHOWN)})
+
+
+@router.serve("POST", "/dead_letters/requeue", "service:manage")
+async def requeue_dead_letters(call: Call) -> Response:
+    """Those that hold no task ids are dropped."""
+    return reply(asdict(await call.engine.queue.requeue_dead_letters()))
+
+
+@router.serve("POST", "/services/{worker_id}/drain", "service:manage", status=202)
+async def drain_worker(call: Call) -> Response:
+    """At its next heartbeat the worker does what it does on SIGTERM: it finishes its steps, and exits."""
+    if not call.engine.settings.amqp_url:
+        raise NotSupported("This Stoker is one process, which would stop with its worker. Send it SIGTERM instead.")
+    if not await housekeeping.ask_to_drain(call.engine.database, call.path["worker_id"]):
+        raise NotFound(f"The worker ({call.path['worker_id']}) could not be found.")
+    return notice(202, "The worker will finish the steps in hand, and exit.")
+
+
+@router.get("/metrics", tags=["fleet"])
+async def show_metrics(request: Request) -> Response:
+    """For Prometheus: this process's own counts, and the state of the whole cluster."""
+    engine: Engine = request.app.state.engine
+    try:
+        status = await _scrapes.get(engine, lambda: read_status(engine))
+    except OUTAGES:
+        status = None
+    return Response(generate_latest() + generate_latest(_Gauges(status)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+@dataclass
+class _Gauges(Collector):
+    status: Status | None
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        yield GaugeMetricFamily("stoker_database_up", "Whether Postgres answers.", self.status is not None)
+        if self.status is None:
+            return
+        tasks, queues, alive = self.status.tasks, self.status.queues, [it for it in self.status.workers if it.up]
+        for name, meaning, value in (
+            ("tasks_ready", "Tasks that lack only a worker.", tasks.ready),
+            ("tasks_overdue", f"Tasks that have been ready for over {OVERDUE_SECONDS} s.", tasks.overdue),
+            ("tasks_running", "Tasks that a worker holds.", tasks.running),
+            ("tasks_waiting", "Tasks that wait for the cloud, a timer, a signal or a nested stack.", tasks.waiting),
+            ("tasks_blocked", "Tasks behind other tasks.", tasks.blocked),
+            ("oldest_ready_seconds", "For how long the oldest ready task has been ready.", tasks.oldest_seconds),
+            ("workers", "Workers whose heartbeat is recent.", len(alive)),
+            ("worker_slots", "Steps that those workers can run at once.", sum(worker.slots for worker in alive)),
+            ("broker_up", "Whether the broker answers.", queues is not None),
+        ):
+            yield GaugeMetricFamily(f"stoker_{name}", meaning, value)
+        messages = GaugeMetricFamily("stoker_queue_messages", "Messages not yet delivered.", labels=["queue"])
+        consumers = GaugeMetricFamily("stoker_queue_consumers", "Consumers of a queue.", labels=["queue"])
+        for queue in queues or ():
+            messages.add_metric([queue.name], queue.messages)
+            consumers.add_metric([queue.name], queue.consumers)
+        yield from (messages, consumers)
