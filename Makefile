@@ -4,9 +4,10 @@ PYTHON ?= python3
 PYTEST_ARGS ?=
 CHAOS_ARGS ?=
 ROUNDS ?= 100
+BENCH_ARGS ?=
 BIN := .venv/bin
 
-.PHONY: help install demo test test-cloud model chaos check format docs
+.PHONY: bench help install demo test test-cloud model chaos check format docs
 
 help:  ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
@@ -28,6 +29,9 @@ model: .venv/.dev  ## Run many generated stories, four a round, from a fresh see
 
 chaos: .venv/.dev  ## Kill, freeze and restart a private cluster under load, and count what went wrong
 	$(BIN)/python -m tests.chaos $(CHAOS_ARGS)
+
+bench: .venv/.dev  ## Time a private cluster, beside the Heat at HEAT_URL if that is set
+	$(BIN)/python -m benchmarks.compare $(if $(HEAT_URL),--vs $(HEAT_URL)) $(BENCH_ARGS)
 
 check: .venv/.dev  ## Run the linter, the type checker, the import contracts and the packaging check
 	$(BIN)/ruff check .

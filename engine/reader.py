@@ -144,6 +144,8 @@ class Reader:
         if isinstance(handler, Composite):
             nested = await self.nested(row)
             return Evaluated(await handler.read(resource, nested, path), nested.hidden) if nested else NOTHING
+        if path[0] not in (*handler.attributes, "show") and not handler.any_attribute:
+            raise Failed(f"The Referenced Attribute ({row.name} {path[0]}) is incorrect.")
         try:
             value = await handler.attribute(resource, str(path[0]))
         except Gone:

@@ -1,12 +1,14 @@
 """The connection pool, and the named statements of the .sql files beside each module."""
 
 import asyncio
+import os
 import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
+from urllib.parse import parse_qsl, urlsplit
 
 import asyncpg
 
@@ -33,6 +35,8 @@ OUTAGES = (
 )
 """Errors after which the same statement may well succeed."""
 
+CONNECTIONS = 7  # of each process
+
 # Every query goes by an index. Left to itself the planner keeps the scans that it chose while a table was empty.
 PLANNER = {
     **dict.fromkeys(["enable_seqscan", "enable_hashjoin", "enable_mergejoin", "jit"], "off"),
@@ -43,6 +47,12 @@ PLANNER = {
 def queries(module_file: str) -> dict[str, str]:
     parts = re.split(r"^-- name: (\w+)\n", Path(module_file).with_suffix(".sql").read_text(), flags=re.MULTILINE)
     return dict(zip(parts[1::2], parts[2::2], strict=True))
+
+
+def tls_mode(url: str) -> Literal["verify-full"] | None:
+    """Postgres's weaker modes encrypt for whoever answers. None leaves the matter to the URL."""
+    asked = dict(parse_qsl(urlsplit(url).query)).get("sslmode", os.environ.get("PGSSLMODE"))
+    return "verify-full" if asked in ("require", "verify-ca") else None
 
 
 @contextmanager
@@ -57,10 +67,12 @@ def connecting() -> Iterator[None]:
 class Database:
     pool: Pool
     vault: Vault
+    # Some connections are always left for reads, so those never queue behind a burst of writes.
+    _writers: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(CONNECTIONS - 3))
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Connection]:
-        async with self.pool.acquire() as connection, connection.transaction():
+        async with self._writers, self.pool.acquire() as connection, connection.transaction():
             yield connection
 
     async def healthy(self) -> bool:
@@ -79,11 +91,13 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
 
     # A process that freezes in a transaction must not keep a root locked for longer than it keeps its leases.
     patience = {"idle_in_transaction_session_timeout": str(round(max(settings.lease_seconds, 5) * 1000))}
+    url = settings.database_url.get_secret_value()
     with connecting():
         pool = await asyncpg.create_pool(
-            settings.database_url.get_secret_value(),
+            url,
+            ssl=tls_mode(url),
             min_size=2,
-            max_size=6,
+            max_size=CONNECTIONS,
             max_inactive_connection_lifetime=0,  # a new one takes as long to warm up as a hundred tasks
             timeout=10,
             command_timeout=120,

@@ -41,6 +41,7 @@ class Changes:
 
 class Trees:
     now: datetime
+    _spare_ids: list[int]
 
     def __init__(self, connection: Connection, vault: Vault) -> None:
         self.connection, self._vault = connection, vault
@@ -51,9 +52,8 @@ class Trees:
 
     async def lock(self, root_ids: Collection[str], also_of: Sequence[int] = ()) -> None:
         """Lock these roots, and those of some tasks."""
-        records = await self.connection.fetch(SQL["lock"], root_ids, also_of)
-        self.stacks.update({record["stack"]["id"]: stack_of(record["stack"]) for record in records})
-        self.now = records[-1]["now"] if records else await self.connection.fetchval(SQL["now"])
+        ((locked, self.now, self._spare_ids),) = await self.connection.fetch(SQL["lock"], root_ids, also_of)
+        self.stacks.update({record["id"]: stack_of(record) for record in locked})
 
     async def load(self, stack_ids: Iterable[str]) -> None:
         if missing := [each for each in stack_ids if each not in self.stacks]:
@@ -88,7 +88,9 @@ class Trees:
         return [record["reason"] for record in await self.connection.fetch(SQL["failures"], stack_id)]
 
     async def ids(self, count: int) -> list[int]:
-        ids: list[int] = await self.connection.fetchval(SQL["ids"], count)
+        if count > len(self._spare_ids):
+            self._spare_ids = await self.connection.fetchval(SQL["ids"], count)
+        ids, self._spare_ids = self._spare_ids[:count], self._spare_ids[count:]
         return ids
 
     async def count_stacks(self, project: str) -> int:
@@ -98,7 +100,10 @@ class Trees:
         return bool(await self.connection.fetchval(SQL["has_tasks"], root_id))
 
     async def save_credential(self, credential: JsonMap) -> int:
-        return int(await self.connection.fetchval(SQL["save_credential"], self._vault.seal(credential)))
+        """Into the row that was reserved for it."""
+        if not await self.connection.fetch(SQL["save_credential"], credential["row"], self._vault.seal(credential)):
+            raise Busy("The request took so long that its trust is being withdrawn. Send it again.")
+        return int(credential["row"])
 
     async def idle_row(self, stack_id: str, name: str) -> Incarnation | None:
         record = await self.connection.fetchrow(SQL["idle_row"], stack_id, name)

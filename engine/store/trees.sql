@@ -1,14 +1,14 @@
 -- name: lock
 -- Roots first, in id order, and only then the clock: that orders all changes within a tree.
-SELECT stack, clock_timestamp() AS now
+-- A few ids come along, since most transactions need no more.
+SELECT locked, clock_timestamp(), ARRAY(SELECT nextval('ids') FROM generate_series(1, 32))
 FROM (
-    SELECT s AS stack FROM stacks s
-    WHERE id = ANY ($1::text[] || ARRAY(SELECT DISTINCT root_id FROM tasks WHERE id = ANY ($2::bigint[])))
-    ORDER BY id FOR NO KEY UPDATE
-) locked;
-
--- name: now
-SELECT clock_timestamp();
+    SELECT ARRAY(
+        SELECT s FROM stacks s
+        WHERE id = ANY ($1::text[] || ARRAY(SELECT DISTINCT root_id FROM tasks WHERE id = ANY ($2::bigint[])))
+        ORDER BY id FOR NO KEY UPDATE
+    ) AS locked OFFSET 0
+) first;
 
 -- name: running_below
 WITH RECURSIVE below AS (
@@ -65,7 +65,7 @@ SELECT count(*) FROM stacks WHERE project = $1 AND deleted_at IS NULL AND owner 
 SELECT EXISTS (SELECT FROM stacks s JOIN tasks t ON t.stack_id = s.id WHERE s.root_id = $1 AND t.kind <> 'twin');
 
 -- name: save_credential
-INSERT INTO credentials (body) VALUES ($1) RETURNING id;
+UPDATE credentials SET body = $2, unused_since = NULL WHERE id = $1 AND unused_since > now() RETURNING id;
 
 -- name: idle_row
 -- The current incarnation of a name, unless somebody is acting on it.
