@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from stoker.api.replies import Unauthorised
+from stoker.engine.store.database import Database
 from stoker.schemas.records import Stack
 from stoker.schemas.values import JsonMap
 
@@ -26,11 +27,11 @@ class Principal:
     def sees(self, stack: Stack) -> bool:
         return self.admin or stack.project == self.project
 
-    async def delegate(self) -> JsonMap | None:
+    async def delegate(self, database: Database) -> JsonMap | None:
         """A credential that outlives the request."""
         return None
 
-    async def withdraw(self, credential: JsonMap | None) -> None:
+    async def withdraw(self, database: Database, credential: JsonMap | None) -> None:
         """Undo `delegate`, when the operation that it was for has been refused."""
 
 

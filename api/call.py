@@ -84,11 +84,11 @@ class Call:
         checks it, or when an admin of another project acts, in whose project new objects would otherwise be made.
         """
         fit = staying is None or (staying.project == self.project and self.principal.may("stacks:update"))
-        credential = await self.principal.delegate() if fit else None
+        credential = await self.principal.delegate(self.engine.database) if fit else None
         try:
             yield credential
         except Refusal:  # after any other error the operation may have been stored all the same
-            await self.principal.withdraw(credential)
+            await self.principal.withdraw(self.engine.database, credential)
             raise
 
     def query(self, model: type[Q]) -> Q:

@@ -9,10 +9,13 @@ import structlog
 from stoker.api.auth import Principal
 from stoker.api.policy import Policy
 from stoker.api.replies import Unauthorised
+from stoker.engine.store import housekeeping
+from stoker.engine.store.database import Database
 from stoker.resources.cloud import Clouds, trusts
 from stoker.resources.cloud.sharing import Shared
 from stoker.resources.cloud.trusts import Holder
 from stoker.resources.outcomes import Failed, Transient
+from stoker.resources.registry import type_places
 from stoker.schemas.errors import Forbidden
 from stoker.schemas.values import JsonMap
 
@@ -29,12 +32,19 @@ class User(Principal):
     def may(self, rule: str) -> bool:
         return self.policy.allows(self.holder, rule)
 
-    async def delegate(self) -> JsonMap:
-        return await trusts.delegate(self.clouds, self.token, self.holder)
+    async def delegate(self, database: Database) -> JsonMap:
+        """It carries what the policy denies this user, for the types that only turn up while the work goes on."""
+        mark = trusts.new_mark()
+        row = await housekeeping.reserve_credential(database, {"mark": mark, "project": self.project})
+        credential = await trusts.delegate(self.clouds, self.token, self.holder, mark)
+        denied = [name for name in type_places() if not self.may(f"resource_types:{name}")]
+        return credential | {"row": row, "denied types": denied}
 
-    async def withdraw(self, credential: JsonMap | None) -> None:
-        with contextlib.suppress(Failed):  # the caller is owed the refusal, not this
-            await trusts.revoke(self.clouds, credential or {})
+    async def withdraw(self, database: Database, credential: JsonMap | None) -> None:
+        if credential:
+            with contextlib.suppress(Failed):  # the caller is owed the refusal, and the row has a worker try again
+                await trusts.revoke(self.clouds, credential)
+                await housekeeping.forget_credential(database, credential["row"])
 
 
 class Keystone:

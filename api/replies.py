@@ -1,5 +1,6 @@
 """Answers as they go on the wire: ready-made JSON, and errors in the format that Heat's clients parse."""
 
+import traceback
 from collections.abc import Mapping
 from http import HTTPStatus
 
@@ -71,8 +72,9 @@ def reply_to_error(error: Exception) -> Response:
     if isinstance(error, (Unavailable, *OUTAGES)):
         log.warning("request failed for want of the database", error=repr(error))
         return _try_later("The service cannot reach its database. Try again shortly.")
-    log.error("request failed", exc_info=error)
-    return error_reply(500, "InternalError", "The request failed. The operator's log has the cause, under its id.")
+    # The error's own text may quote a hidden value.
+    log.error("request failed", error=type(error).__name__, at="".join(traceback.format_tb(error.__traceback__, -8)))
+    return error_reply(500, "InternalError", "The request failed. The operator's log says where, under its id.")
 
 
 def _try_later(message: str) -> Response:

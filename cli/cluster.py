@@ -1,4 +1,4 @@
-"""The parts of a cluster: `stoker db upgrade`, `stoker api` and `stoker worker`."""
+"""The parts of a cluster: `stoker db`, `stoker api` and `stoker worker`."""
 
 import asyncio
 import contextlib
@@ -10,7 +10,9 @@ import structlog
 from stoker.cli.process import CannotStart, load_settings
 from stoker.engine.context import Engine, open_engine
 from stoker.engine.queue import Queue
-from stoker.engine.store.migrate import upgrade
+from stoker.engine.store import keys
+from stoker.engine.store.database import open_database
+from stoker.engine.store.migrate import require_current, upgrade
 from stoker.resources.outcomes import Failed
 from stoker.schemas.settings import Settings
 
@@ -23,6 +25,14 @@ async def run_upgrade(_stop: asyncio.Event) -> None:
         raise CannotStart("STOKER_DATABASE_URL is not set")
     applied = await upgrade(url)
     print("\n".join(f"Applied {name}" for name in applied) or "The database is up to date.")
+
+
+async def run_reseal(_stop: asyncio.Event) -> None:
+    async with open_database(load_settings()) as database:
+        await require_current(database)
+        for table, count in (await keys.reseal(database)).items():
+            print(f"Sealed again in {table}: {count}")
+    print("Everything is sealed with STOKER_SECRET_KEY.")
 
 
 async def run_api(stop: asyncio.Event, host: str, port: int) -> None:

@@ -74,5 +74,13 @@ def upgrade() -> None:
     process.run(cluster.run_upgrade)
 
 
+@db.command()
+def reseal() -> None:
+    """Encrypt all data with STOKER_SECRET_KEY, so that the old secret keys can be dropped."""
+    from stoker.cli import cluster, process
+
+    process.run(cluster.run_reseal)
+
+
 def main() -> None:
     app(prog_name="stoker")

@@ -10,6 +10,7 @@ from stoker.engine.language import Blueprint, bind
 from stoker.engine.queue import Queue
 from stoker.engine.store.database import Database, open_database
 from stoker.engine.store.documents import Documents
+from stoker.engine.store.keys import unlock
 from stoker.engine.store.migrate import require_current
 from stoker.engine.store.reads import Reads
 from stoker.engine.store.trees import Trees
@@ -60,6 +61,7 @@ async def open_engine(settings: Settings, queue: Queue) -> AsyncIterator[Engine]
     async with AsyncExitStack() as closing:
         database = await closing.enter_async_context(open_database(settings))
         await require_current(database)
+        await unlock(database)
         clouds = Clouds(settings)
         closing.push_async_callback(clouds.close)
         await queue.start()

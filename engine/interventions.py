@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from stoker.engine.context import Engine
+from stoker.engine.language import scrub
 from stoker.engine.lifecycle.hooks import HOOKS
 from stoker.engine.operations import require_idle, reread
 from stoker.engine.reader import Reader
@@ -36,10 +37,17 @@ async def deliver(engine: Engine, reader: Reader, stack: Stack, row: Incarnation
     try:
         reason = await handler.signal(resource, body)
     except Failed as error:
-        raise Refusal(f"resources.{row.name}: {error}", "ResourceFailure") from error
+        raise Refusal(f"resources.{row.name}: {await _scrubbed(engine, stack, error)}", "ResourceFailure") from error
     if reason:
+        reason = await _scrubbed(engine, stack, reason)
         async with engine.locked(stack.root_id) as trees:
             trees.tell(stack, Event(row.name, row.type, row.physical_id, Action.SIGNAL, row.status, clean(reason)))
+
+
+async def _scrubbed(engine: Engine, stack: Stack, said: object) -> str:
+    """A guest's script may well quote what it was given, here or by a stack above."""
+    stacks = [stack, *(await engine.reads.stacks.many(stack.ancestors)).values()] if stack.owner else [stack]
+    return scrub(str(said), {secret for each in stacks for secret in (await engine.blueprint(each)).secrets})
 
 
 async def wake(engine: Engine, stack_id: str, names: Sequence[str] | None = None) -> None:

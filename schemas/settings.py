@@ -46,6 +46,10 @@ class Settings(BaseSettings):
     max_snapshots: int = Field(256, description="Snapshots of a stack.")
     max_stacks: int = Field(10_000, description="Root stacks in a project.")
 
+    keep_deleted_days: float = Field(7, ge=0, description="How long a deleted stack and its events stay readable.")
+    keep_events: int = Field(1000, gt=0, description="Events kept for a stack, besides ten for each of its resources.")
+    keep_revisions: int = Field(100, gt=0, description="Entries kept in a stack's history.")
+
     timeout_mins: float = Field(60, description="Time allowed for an operation that names none.")
     lease_seconds: float = Field(10, gt=0, description="How long a silent worker keeps its tasks.")
     sweep_seconds: float = Field(1, gt=0, description="How often a worker looks for tasks that nobody runs.")

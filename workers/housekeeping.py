@@ -1,4 +1,4 @@
-"""Chores beside the tasks: saying that this worker is alive, and giving back trusts that nothing needs."""
+"""Chores beside the tasks: saying that this worker is alive, pruning, and giving back trusts that nothing needs."""
 
 import asyncio
 import os
@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 from stoker.engine.context import Engine
 from stoker.engine.sinks import forward
-from stoker.engine.store import guests, housekeeping, sinks
+from stoker.engine.store import guests, housekeeping, pruning, sinks
 from stoker.engine.store.database import OUTAGES
 from stoker.engine.workflow import drift
 from stoker.resources.cloud import trusts
@@ -39,6 +39,11 @@ class Housekeeper:
 
     async def check_for_drift(self) -> None:
         await drift.check_due(self._engine)
+
+    async def prune(self) -> None:
+        if await pruning.take_turn(self._engine.database, LEFTOVER_SECONDS):
+            await pruning.prune(self._engine.database, self._engine.settings)
+            await self.drop_leftovers()
 
     async def drop_leftovers(self) -> None:
         await guests.forget_orphans(self._engine.database)

@@ -14,7 +14,7 @@ from stoker.engine.lifecycle.run import run
 from stoker.engine.lifecycle.step import LeaseLost, Step
 from stoker.engine.store import tasks
 from stoker.schemas.work import Claim
-from stoker.workers.housekeeping import LEFTOVER_SECONDS, Housekeeper
+from stoker.workers.housekeeping import Housekeeper
 from stoker.workers.suspects import Suspects
 from stoker.workers.writer import Writer
 
@@ -51,7 +51,7 @@ class Worker:
                 group.create_task(_every(house.seconds, house.retire_credentials)),
                 group.create_task(_every(house.seconds, house.check_for_drift)),
                 group.create_task(_every(self._settings.sweep_seconds, house.forward_events)),
-                group.create_task(_every(LEFTOVER_SECONDS, house.drop_leftovers)),
+                group.create_task(_every(house.seconds, house.prune)),
             ]
             try:
                 await self._engine.queue.consume(self._writer.offer)

@@ -37,9 +37,8 @@ def run(job: str, *arguments: Json) -> Json:
             reply = process.stdout.readline()
         if not reply.endswith(b"\n"):
             process.communicate()
-            raise Fault(
-                f"The expression needs more than {confined_jobs.CPU_SECONDS} s of processor time.", kind=OVER_LIMIT
-            )
+            limits = f"{confined_jobs.CPU_SECONDS} s of processor time or {confined_jobs.MEMORY_BYTES >> 20} MiB"
+            raise Fault(f"The expression needs more than {limits}.", kind=OVER_LIMIT)
     succeeded, result = json.loads(reply)
     if not succeeded:
         raise Fault("Bad expression: {}.", result)

@@ -10,8 +10,8 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-CPU_SECONDS = 1
-MEMORY_BYTES = 2**30
+CPU_SECONDS = 0.8
+MEMORY_BYTES = 200 * 2**20
 YAQL_OPTIONS = {"yaql.limitIterators": 10_000, "yaql.memoryQuota": 2**24, "yaql.convertSetsToLists": True}
 
 

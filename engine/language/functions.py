@@ -14,6 +14,7 @@ from stoker.engine.language.scope import Scope
 from stoker.schemas.values import Json, JsonMap
 
 NOUNS = {str: "a string", list: "a list", dict: "a map", bool: "true or false"}
+PIECE = 24  # what one more piece of a text is charged, however short
 URL_PARTS = ("scheme", "username", "password", "host", "port", "path", "query", "fragment")
 
 
@@ -67,11 +68,12 @@ def replace(args: Json, scope: Scope, *, as_json: bool = False, strict: bool = F
             raise Fault("The param {} has an empty value.", key)
         if isinstance(value, list | dict) and not as_json:
             raise Fault("Before version 2015-10-15 a param must be a string or a number, not {}.", value)
-        text, before = "" if value is None else str(_as_json(value)), len(pieces)
-        scope.spend(before + len(template) // 256)
-        pieces = _split_pieces(pieces, key, text)
-        scope.spend((len(pieces) - before) // 2 * len(text))
-        if len(pieces) == before:
+        text = "" if value is None else str(_as_json(value))
+        found = sum(piece.count(key) for piece in pieces[::2])
+        scope.spend(4 * len(pieces) + len(template) // 24 + found * (PIECE + len(text)))
+        if found:
+            pieces = _split_pieces(pieces, key, text)
+        else:
             missing.append(key)
     if strict and missing:
         raise Fault("These params were not found in the template: {}.", ",".join(missing))
@@ -94,9 +96,9 @@ def split(args: Json, scope: Scope) -> Json:
     delimiter, text = args[:2]
     if delimiter is not None and not expect(delimiter, str, "The delimiter"):
         raise Fault("The delimiter cannot be empty.")
-    parts = expect(text, str, "What is split").split(delimiter)
-    scope.spend(4 * len(parts))
-    return parts
+    expect(text, str, "What is split")
+    scope.spend(PIECE * (text.count(delimiter) if delimiter else len(text) // 2))
+    return text.split(delimiter)
 
 
 def split_and_pick(args: Json, scope: Scope) -> Json:

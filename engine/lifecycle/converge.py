@@ -127,6 +127,8 @@ async def _update(step: Step, desired: Desired, properties: JsonMap, row: Incarn
 async def _apply(
     step: Step, desired: Desired, properties: JsonMap, row: Incarnation, action: Action, program: list[str]
 ) -> None:
+    if desired.kind in step.denied_types:  # validation cannot see a type that is computed or fetched
+        raise Failed(f"You are not authorized to use resource_types:{desired.kind}.")
     vault, requirements = step.engine.database.vault, _requirements(step)
     claims = [vault.key(step.stack.project, claim) for claim in desired.handler.claims(properties)]
     _describe(step, desired, properties, row)

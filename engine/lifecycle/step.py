@@ -48,6 +48,7 @@ class Step:
     ) -> None:
         self.engine, self.claim, self.task, self.stack = engine, claim, claim.task, claim.stack
         self.rows = claim.rows.get((claim.task.stack_id, claim.task.name), [])  # all incarnations of its name
+        self.denied_types: list[str] = (credential or {}).get("denied types", [])
         self.reader = Reader(engine, credential, claim.rows)
         self.cloud = engine.clouds.open(credential, self._guard, claim.task.traversal)
         self.handles = Handles(engine, claim.stack, self.cloud, self.checkpoint)

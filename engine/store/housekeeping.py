@@ -43,6 +43,11 @@ async def workers(database: Database) -> list[Presence]:
     return [Presence(*row) for row in await database.pool.fetch(SQL["workers"], timedelta(seconds=3 * BEAT_SECONDS))]
 
 
+async def reserve_credential(database: Database, clue: JsonMap) -> int:
+    """Written before a trust is asked for, so that a crash leaves something to find the trust by."""
+    return int(await database.pool.fetchval(SQL["reserve_credential"], database.vault.seal(clue)))
+
+
 async def mark_unused_credentials(database: Database) -> None:
     await database.pool.execute(SQL["mark_unused_credentials"])
 

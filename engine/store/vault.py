@@ -22,14 +22,15 @@ def _derive(secret: str, purpose: bytes) -> bytes:
 class Vault:
     """Seals with the first secret, and opens with any. A sealed value is a key's label, a nonce and AES-GCM output."""
 
+    hash_key: bytes  # it outlives the secrets, so the database keeps it: see `keys.unlock`
+
     def __init__(self, secrets: Sequence[str]) -> None:
         self._ciphers = {_derive(each, b"label")[:LABEL_BYTES]: AESGCM(_derive(each, b"seal")) for each in secrets}
-        self._label = next(iter(self._ciphers))
-        self._hash_key = _derive(secrets[0], b"hash")
+        self.label = next(iter(self._ciphers))
 
     def encrypt(self, plain: bytes) -> bytes:
         nonce = os.urandom(NONCE_BYTES)
-        return self._label + nonce + self._ciphers[self._label].encrypt(nonce, plain, None)
+        return self.label + nonce + self._ciphers[self.label].encrypt(nonce, plain, None)
 
     def decrypt(self, sealed: bytes) -> bytes:
         cipher = self._ciphers.get(sealed[:LABEL_BYTES])
@@ -47,4 +48,4 @@ class Vault:
     def key(self, *parts: str | bytes) -> str:
         """A name for some content that reveals nothing of it. Only the last part may contain NUL."""
         joined = b"\0".join(part.encode() if isinstance(part, str) else part for part in parts)
-        return hashlib.blake2b(joined, key=self._hash_key, digest_size=20).hexdigest()
+        return hashlib.blake2b(joined, key=self.hash_key, digest_size=20).hexdigest()

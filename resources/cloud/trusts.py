@@ -1,10 +1,11 @@
 """What Stoker asks of Keystone as a service: who holds a token, and leave to act for them later."""
 
+import secrets
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from urllib.parse import quote
 
-from stoker.resources.cloud.client import Clouds
+from stoker.resources.cloud.client import Cloud, Clouds
 from stoker.resources.cloud.errors import Refused
 from stoker.resources.outcomes import Failed, Gone, Transient
 from stoker.schemas.values import JsonMap
@@ -49,7 +50,12 @@ async def holder_of(clouds: Clouds, token: str) -> Holder | None:
     )
 
 
-async def delegate(clouds: Clouds, token: str, holder: Holder) -> JsonMap:
+def new_mark() -> str:
+    """What a trust is found by if its id is lost. Keystone takes no name, so this is an expiry in the far future."""
+    return (datetime(3000, 1, 1) + timedelta(seconds=secrets.randbelow(10**11))).replace(tzinfo=UTC).isoformat()
+
+
+async def delegate(clouds: Clouds, token: str, holder: Holder, mark: str) -> JsonMap:
     """A trust with the holder's roles; or the token itself, if Keystone will not let its holder delegate."""
     own = {"token": token, "project": holder.project_id}
     trust = {
@@ -58,6 +64,7 @@ async def delegate(clouds: Clouds, token: str, holder: Holder) -> JsonMap:
         "project_id": holder.project_id,
         "roles": [{"name": role} for role in holder.roles],
         "impersonation": True,  # objects that belong to a user, such as key pairs, must be the caller's
+        "expires_at": mark,
     }
     try:
         made = await clouds.open(own).post("identity", "/OS-TRUST/trusts", {"trust": trust})
@@ -69,7 +76,14 @@ async def delegate(clouds: Clouds, token: str, holder: Holder) -> JsonMap:
 
 
 async def revoke(clouds: Clouds, credential: JsonMap) -> None:
-    """Delete a trust by means of itself, as only its trustor may. Raises Transient if it is worth trying again."""
+    """Delete a trust by means of itself, as only its trustor may. Raises Transient if it is worth trying again.
+
+    In place of the id, `credential` may hold the "mark" of a trust that was perhaps never made.
+    """
+    if "mark" in credential:
+        credential = credential | {
+            "trust_id": await _find(clouds.open(None), credential["mark"], credential["project"])
+        }
     if trust_id := credential.get("trust_id"):
         try:
             await clouds.open(credential).delete("identity", f"/OS-TRUST/trusts/{quote(trust_id, safe='')}")
@@ -77,3 +91,11 @@ async def revoke(clouds: Clouds, credential: JsonMap) -> None:
             raise
         except Failed:
             await clouds.open(None).account()  # raises if it is our own login that is broken, and not the trust
+
+
+async def _find(cloud: Cloud, mark: str, project: str) -> str | None:
+    ours = {"trustee_user_id": (await cloud.account()).user_id}
+    for trust in await cloud.list("identity", "/OS-TRUST/trusts", "trusts", query=ours):
+        if trust["project_id"] == project and (trust["expires_at"] or "")[:19] == mark[:19]:  # to the second
+            return str(trust["id"])
+    return None

@@ -191,3 +191,34 @@ async def test_a_caller_who_cannot_delegate_works_on_its_own_token_until_that_en
     assert "token has expired" in await stack.reason()
     await stack.update(NETWORK)
     await stack.delete()
+
+
+async def test_a_type_that_only_turns_up_at_run_time_obeys_the_policy_too(start_stoker, log_in, tmp_path):
+    file = tmp_path / "policy.yaml"
+    file.write_text('"resource_types:OS::Heat::RandomString": "role:admin"\n')
+    url = (await start_stoker(auth="keystone", policy_file=file)).url
+    members = {"resource_def": {"type": {"get_attr": ["kind", "value"]}}}
+    group = {"type": "OS::Heat::ResourceGroup", "properties": members}
+    computed = template({"kind": value("OS::Heat::RandomString"), "group": group})
+
+    await (await log_in("admin", at=url)).create(computed)
+    refused = await (await log_in("demo", at=url)).create(computed, expect="CREATE_FAILED")
+
+    assert "not authorized to use resource_types:OS::Heat::RandomString" in await refused.reason()
+
+
+async def test_a_trust_that_never_reached_a_stack_is_found_and_revoked(log_in, sandbox):
+    demo = await log_in("demo")
+    await demo.create(template())
+    await Housekeeper(demo.engine).retire_credentials(grace=0)
+    in_use = set(sandbox.objects("trusts"))
+    sandbox.drop_reply("POST", "OS-TRUST")  # which leaves Stoker knowing as little as a crash would
+
+    assert (await demo.request("POST", "/stacks", json={"stack_name": "a", "template": template()})).status == 503
+    await Housekeeper(demo.engine).retire_credentials(grace=0)
+    assert len(set(sandbox.objects("trusts")) - in_use) == 1  # for all that a worker knows, the request still runs
+
+    an_hour_later = "UPDATE credentials SET unused_since = unused_since - interval '1 hour'"
+    await demo.engine.database.pool.execute(an_hour_later)
+    await Housekeeper(demo.engine).retire_credentials(grace=0)
+    assert set(sandbox.objects("trusts")) == in_use
