@@ -27,6 +27,7 @@ from stoker.api.routes import (
     software,
     stacks,
     system,
+    takeovers,
 )
 from stoker.engine.context import Engine
 from stoker.engine.language import read_site
@@ -41,6 +42,7 @@ ROUTERS: list[APIRouter] = [
     safeguards.router,
     snapshots.router,
     handover.router,
+    takeovers.router,
     resources.router,
     events.router,
     documents.router,

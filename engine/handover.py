@@ -56,7 +56,7 @@ async def _entry(engine: Engine, reader: Reader, row: Incarnation) -> JsonMap:
 
 
 async def abandon(engine: Engine, stack: Stack, options: Options) -> JsonMap:
-    _require_enabled(engine, "Stack Abandon")
+    require_enabled(engine, "Stack Abandon")
     if stack.owner:
         raise NotSupported("Abandoning a nested stack is not supported: abandon its root.")
     operations.require_idle(stack)
@@ -70,12 +70,12 @@ async def abandon(engine: Engine, stack: Stack, options: Options) -> JsonMap:
 
 
 async def adopt(engine: Engine, caller: Caller, name: str, goal: Goal, options: Options, resources: Json) -> Stack:
-    _require_enabled(engine, "Stack Adopt")
+    require_enabled(engine, "Stack Adopt")
     if not isinstance(resources, dict):
         raise Refusal("The adopt data must have a map of resources.")
     return await operations.create_stack(engine, caller, name, goal, options, adopted=resources)
 
 
-def _require_enabled(engine: Engine, what: str) -> None:
+def require_enabled(engine: Engine, what: str) -> None:
     if not engine.settings.abandon_and_adopt:
         raise NotSupported(f"{what} is not supported. An operator can turn it on with STOKER_ABANDON_AND_ADOPT.")

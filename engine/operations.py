@@ -47,8 +47,7 @@ async def create_stack(
     build = coordinator.prepare_build(engine, await check_goal(engine, caller, goal, identity, options))
     stack = coordinator.new_stack(identity, caller.username, datetime.now(UTC))
     async with engine.locked(stack.id) as trees:
-        if await trees.count_stacks(caller.project) >= (most := engine.settings.max_stacks):
-            raise OverLimit(f"You have reached the maximum stacks per tenant, {most}. Please delete some stacks.")
+        await require_room(engine, trees, caller.project)
         action, payload = (Action.CREATE, None) if adopted is None else (Action.ADOPT, adopted.get)
         await start(engine, trees, stack, action, options, build, payload=payload)
     return stack
@@ -116,6 +115,11 @@ async def reread(trees: Trees, stack: Stack) -> Stack:
     if trees.stacks[stack.id].deleted_at:
         raise NotFound(f"The Stack ({stack.name}) could not be found.")
     return trees.stacks[stack.id]
+
+
+async def require_room(engine: Engine, trees: Trees, project: str) -> None:
+    if await trees.count_stacks(project) >= (most := engine.settings.max_stacks):
+        raise OverLimit(f"You have reached the maximum stacks per tenant, {most}. Please delete some stacks.")
 
 
 def require_idle(stack: Stack) -> None:

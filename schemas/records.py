@@ -20,6 +20,7 @@ class Flag(StrEnum):
     OBSERVE = "observe"  # it compares with the cloud, and not only with what was applied
     ABANDON = "abandon"  # it forgets objects and deletes none
     PLANNED = "planned"  # it destroys only what its plan showed
+    TAKEOVER = "takeover"  # an adoption from Heat, which keeps the ids of stacks
 
 
 @dataclass(slots=True)

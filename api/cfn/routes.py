@@ -61,7 +61,8 @@ async def _presigned(signed: Signed, route: str) -> GuestCall:
     if not (holder := await guests.holder(signed.engine.database, signed.access_key)):
         raise mismatch()
     arn = signed.request.path_params["arn"]
-    signed.check(holder.secret, [("", f"/v1/{route}/{quote(arn, safe='')}")])
+    own = "", f"/v1/{route}/{quote(arn, safe='')}"
+    signed.check(holder.secret, [own, *await signed.places()])  # a URL that Heat handed out signs its host too
     if arn != f"{views.arn(holder.stack)}/resources/{holder.incarnation.name}":
         raise Forbidden("A guest's key reaches only its own resource.")
     return GuestCall(signed.engine, holder)

@@ -63,7 +63,7 @@ async def explain_stack(call: Call) -> Response:
 @router.serve("GET", STACK + "/history", "stacks:show")
 async def list_revisions(call: Call) -> Response:
     stack = await call.root(deleted=True)
-    return reply({"revisions": [_view(entry) for entry in await history.entries(call.engine.database, stack.id)]})
+    return reply({"revisions": [_view(entry) for entry in await history.entries(call.engine.database.pool, stack.id)]})
 
 
 @router.serve("GET", STACK + "/history/{number}", "stacks:template", query=RevisionQuery)

@@ -5,6 +5,7 @@ import secrets
 from stoker.engine.decision import Decision, Verdict, decide, differing
 from stoker.engine.desired import Desired, desire
 from stoker.engine.lifecycle import actions
+from stoker.engine.lifecycle.carrying import carry_over
 from stoker.engine.lifecycle.consent import require_consent
 from stoker.engine.lifecycle.hooks import pause_at_hook
 from stoker.engine.lifecycle.step import Step, Untouched
@@ -178,6 +179,8 @@ async def _adopt(step: Step, desired: Desired) -> None:
     row, properties = _fresh_row(step, desired), await with_ids(step.cloud, desired, [])
     row.physical_id = None if nested else clean(str(entry["resource_id"]))
     row.state.adopted, row.state.data = True, dict(entry.get("resource_data") or {})
+    if Flag.TAKEOVER in step.stack.flags:
+        await carry_over(step, row, desired, entry)
     if entry.get("metadata"):
         await step.draft(row).host.edit_metadata(lambda stored: stored.update(entry["metadata"]))
     await _apply(step, desired, properties, row, Action.ADOPT, ["nest", "observe"] if nested else ["observe"])

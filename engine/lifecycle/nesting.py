@@ -18,6 +18,8 @@ from stoker.schemas.status import Action, Status
 from stoker.schemas.values import JsonMap, select
 from stoker.schemas.work import TaskKind
 
+HANDED_DOWN = {Flag.OBSERVE, Flag.ABANDON, Flag.PLANNED, Flag.TAKEOVER}
+
 
 class FailedBelow(Failed):
     """The message starts with the path of the resource that failed in the nested stack."""
@@ -112,7 +114,7 @@ async def outcome(step: Step, row: Incarnation) -> None:
 def start_child(step: Step, start: Start) -> NotYet:
     """The child's traversal is committed together with the wait that this returns."""
     step.start_something()
-    inherited = step.stack.flags & {Flag.OBSERVE, Flag.ABANDON, Flag.PLANNED} if step.task.traversal else set()
+    inherited = step.stack.flags & HANDED_DOWN if step.task.traversal else set()
     deadline = datetime.fromtimestamp(step.deadline, UTC)
     flags = start.flags | inherited
     step.report.child = replace(start, flags=flags, credential_id=step.stack.credential_id, not_after=deadline)
@@ -125,6 +127,8 @@ def _new_child(step: Step, row: Incarnation) -> Stack:
         raise Failed(f"Recursion depth exceeds {most}.")
     name = step.draft(row).physical_name
     identity = coordinator.new_identity(parent.project, name[:40] + name[40:][-215:], len(parent.ancestors) + 1)
+    if row.action is Action.ADOPT and Flag.TAKEOVER in parent.flags and step.task.payload["id"]:
+        identity = replace(identity, id=step.task.payload["id"], name=step.task.payload["name"])
     return coordinator.new_stack(identity, parent.username, step.claim.now, (parent, row.name))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from stoker.engine.store.database import Database, queries
+from stoker.engine.store.database import Connection, Database, Pool, queries
 from stoker.engine.store.rows import clean
 from stoker.engine.store.trees import Trees
 from stoker.schemas.records import Stack
@@ -62,8 +62,8 @@ async def record(
     await trees.connection.execute(SQL["record"], stack.id, outcome, *entry)
 
 
-async def entries(database: Database, root_id: str) -> list[Entry]:
-    return [Entry(*record) for record in await database.pool.fetch(SQL["entries"], root_id)]
+async def entries(source: Connection | Pool, root_id: str) -> list[Entry]:
+    return [Entry(*record) for record in await source.fetch(SQL["entries"], root_id)]
 
 
 async def happenings(

@@ -68,7 +68,7 @@ async def apply(engine: Engine, caller: Caller, stack: Stack, proposal: Proposal
 
 
 async def entry_of(engine: Engine, stack: Stack, number: int) -> history.Entry:
-    for entry in await history.entries(engine.database, stack.id):
+    for entry in await history.entries(engine.database.pool, stack.id):
         if entry.number == number:
             return entry
     raise NotFound(f"Stack {stack.name} has no revision {number}.")
@@ -80,7 +80,7 @@ async def what_to_retry(engine: Engine, stack: Stack) -> Action | int:
         raise Busy(f"Stack {stack.name} is {stack.action}_{stack.status}: there is nothing to retry.", "NothingFailed")
     if stack.action in (Action.DELETE, Action.SUSPEND, Action.RESUME, Action.CHECK):
         return stack.action
-    entries = await history.entries(engine.database, stack.id)
+    entries = await history.entries(engine.database.pool, stack.id)
     if stack.action is Action.SNAPSHOT or not entries or entries[-1].action not in (Action.CREATE, Action.UPDATE):
         raise NotSupported("This operation cannot be resumed. Ask for it again.")
     return entries[-1].number

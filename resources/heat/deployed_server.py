@@ -25,6 +25,9 @@ class DeployedServer(GuestServer):
         await self.prepare_guest(resource)
         return str(uuid.UUID(resource.token))
 
+    async def take_over(self, resource: Existing, software: JsonMap) -> None:
+        resource.data["deployed"] = True
+
     async def update(self, resource: Existing) -> None:
         if resource.changed & transport_properties.keys():
             await self.prepare_guest(resource)

@@ -58,6 +58,11 @@ class StoredConfig(ResourceType):
         )
         return row_id(resource)
 
+    async def take_over(self, resource: Existing, software: JsonMap) -> None:
+        resource.data["row"] = resource.id
+        if software["config"]:
+            await resource.host.software.add_config(Config(**software["config"]))
+
     async def observe(self, resource: Existing) -> JsonMap:
         if not await resource.host.software.config(resource.id):
             raise Gone(f"The software config {resource.id} no longer exists.")

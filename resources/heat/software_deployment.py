@@ -69,6 +69,15 @@ class SoftwareDeployment(ResourceType):
         )
         return row_id(resource)
 
+    async def take_over(self, resource: Existing, software: JsonMap) -> None:
+        """Its last run keeps its id, so the guest does not apply it again."""
+        resource.data["row"], store = resource.id, resource.host.software
+        if not (theirs := software["deployment"]):
+            raise Failed("Heat has no record of this deployment.")
+        place = {"id": resource.id, "config_id": None, "stack_id": resource.stack.id, "owner": resource.name}
+        await store.add_deployment(Deployment(**theirs | place))
+        await store.edit_deployment(resource.id, lambda _: None, Config(**software["config"]))
+
     async def configure(self, resource: Existing) -> None:
         resource.progress["creating"] = True
         await self._run(resource, Action.CREATE)

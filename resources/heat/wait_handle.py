@@ -76,6 +76,9 @@ class WaitConditionHandle(Handle):
         resource.data["dialect"] = "heat"
         return resource.physical_name
 
+    async def take_over(self, resource: Existing, software: JsonMap) -> None:
+        resource.data["dialect"] = "heat"
+
     async def configure(self, resource: Existing) -> None:
         await channel.open_mailbox(resource, resource.properties["signal_transport"], many=True)
 
@@ -108,6 +111,9 @@ class CfnHandle(Handle):
         guest = await resource.host.guest()
         resource.data.update(dialect="aws", url=guest.signed_url("waitcondition"))
         return guest.id
+
+    async def take_over(self, resource: Existing, software: JsonMap) -> None:
+        resource.data.update(dialect="aws", url=resource.data.get("ec2_signed_url", resource.id))
 
 
 class UpdateHandle(CfnHandle):
