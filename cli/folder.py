@@ -7,8 +7,6 @@ import secrets
 from collections.abc import Iterator
 from pathlib import Path
 
-from stoker.cli.process import CannotStart
-
 
 def default_folder(cloud: str) -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "stoker" / cloud
@@ -17,6 +15,8 @@ def default_folder(cloud: str) -> Path:
 @contextlib.contextmanager
 def claim(folder: Path) -> Iterator[Path]:
     """Make the folder if need be, and hold its lock, which the system releases however the process ends."""
+    from stoker.cli.process import CannotStart  # which is slow to import for a client that only looks in the folder
+
     folder = folder.expanduser().resolve()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -29,6 +29,18 @@ def claim(folder: Path) -> Iterator[Path]:
         except BlockingIOError:
             raise CannotStart(f"another `stoker up` is using {folder}; stop it, or give --data-dir") from None
         yield folder
+
+
+def running_at(folder: Path) -> str | None:
+    """The URL of the `stoker up` that holds this folder now."""
+    try:
+        with (folder / "lock").open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return (folder / "url").read_text() if (folder / "url").exists() else None
+    except OSError:
+        pass
+    return None
 
 
 def write_private(file: Path, text: str) -> None:

@@ -30,6 +30,7 @@ async def run_up(stop: asyncio.Event, host: str, port: int, data_dir: Path | Non
         folder = parts.enter_context(claim(data_dir or default_folder(cloud_name)))
         listener = parts.enter_context(listen(host, port))
         _refuse_another_cloud(folder / "cloud", cloud_name)
+        write_private(folder / "url", url_of(listener))
 
         supplied = {"cloud": cloud_name}
         for name in "secret_key", "token":

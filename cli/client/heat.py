@@ -1,0 +1,73 @@
+"""Reads a live stack out of Heat."""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from stoker.cli.client.server import Refused, Server, Stack
+from stoker.cli.client.terminal import fail
+
+SETTING = "enable_stack_abandon"
+POLL_SECONDS, POLLS = 0.5, 60
+
+
+def export(stack: Stack) -> dict[str, Any]:
+    """Heat exports only where it would also abandon, so this finds out before anything has been done."""
+    try:
+        return dict(stack.ask("GET", "/export"))
+    except Refused as refusal:
+        if "Stack Abandon" in str(refusal):
+            fail(f"Heat cannot let go of stacks. Set {SETTING} = true under [DEFAULT] in heat.conf, and restart it.")
+        raise
+
+
+def entries(exported: dict[str, Any], above: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
+    for name, entry in exported.get("resources", {}).items():
+        yield above + name, entry
+        yield from entries(entry, f"{above}{name}/")
+
+
+def ids(exported: dict[str, Any]) -> dict[str, str | None]:
+    return {path: entry.get("id") or entry.get("resource_id") for path, entry in entries(exported)}
+
+
+def add_software(heat: Server, exported: dict[str, Any]) -> None:
+    deployments = {each["id"]: each for each in heat.ask("GET", "/software_deployments")["software_deployments"]}
+    configs = {each["id"] for each in heat.ask("GET", "/software_configs")["software_configs"]}
+    for _, entry in entries(exported):
+        deployment = deployments.get(entry.get("resource_id"))
+        config_id = deployment["config_id"] if deployment else entry.get("resource_id")
+        if config_id in configs:
+            config = heat.ask("GET", f"/software_configs/{config_id}")["software_config"]
+            entry["software"] = {"deployment": deployment, "config": config}
+
+
+def check_source(stack: Stack) -> None:
+    try:
+        stack.ask("GET", "/history")
+    except Refused:
+        pass
+    else:  # once Heat's address points at Stoker, the stack would be taken from itself
+        fail(f"{stack.server.url} is a Stoker, and not Heat.")
+    if stack.ask("GET", "/snapshots")["snapshots"]:
+        fail(f"{stack.name} has snapshots, which cannot be taken over. Delete them first.")
+    for each in stack.ask("GET", "/resources", nested_depth=100, type="OS::Heat::Stack")["resources"]:
+        if each["resource_type"] == "OS::Heat::Stack":
+            fail(f"{each['resource_name']} is a stack in another region or cloud, which cannot be taken over.")
+
+
+def at_rest(stack: Stack) -> Stack:
+    while stack.status.endswith("IN_PROGRESS"):
+        time.sleep(POLL_SECONDS)
+        stack = stack.server.stack(stack.id)
+    return stack
+
+
+def let_go(stack: Stack) -> None:
+    """Heat answers an abandon before it has begun on it."""
+    stack.ask("DELETE", "/abandon")
+    for _ in range(POLLS):
+        if at_rest(stack.server.stack(stack.id)).status == "DELETE_COMPLETE":
+            return
+        time.sleep(POLL_SECONDS)
+    fail(f"Stoker has {stack.name}, but Heat has not let go. Do not delete it there: run this again.")

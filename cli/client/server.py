@@ -1,0 +1,139 @@
+"""Finds an orchestration server, and sends it requests."""
+
+import json
+import os
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, urlencode, urlsplit
+
+from stoker.cli.client.terminal import fail
+
+if TYPE_CHECKING:
+    import ssl
+
+SECONDS = 600  # a plan that looks at every object of a large stack takes its time
+
+
+class Refused(Exception):
+    """The server's answer to a request that it would not serve."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+@dataclass(frozen=True, slots=True)
+class Server:
+    url: str  # with the project
+    token: str = field(repr=False)
+    tls: "ssl.SSLContext | None" = None
+
+    def ask(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
+        from http.client import HTTPException
+        from urllib import error, request
+
+        given = urlencode({key: value for key, value in query.items() if value is not None}, doseq=True)
+        headers = {"Content-Type": "application/json", "Accept": "application/json", "X-Auth-Token": self.token}
+        data = None if body is None else json.dumps(body).encode()
+        try:
+            sent = request.Request(self.url + path + (given and f"?{given}"), data, headers, method=method)
+            with request.urlopen(sent, timeout=SECONDS, context=self.tls) as answer:
+                return json.loads(answer.read() or "null")
+        except error.HTTPError as refusal:
+            raise Refused(refusal.code, _message(refusal.code, refusal.read())) from None
+        except (OSError, ValueError, HTTPException) as trouble:
+            fail(f"No answer from {self.url}: {getattr(trouble, 'reason', trouble)}")
+
+    def find(self, name: str) -> "Stack | None":
+        try:
+            return self.stack(name)
+        except Refused as refusal:
+            if refusal.status != 404:
+                raise
+            return None
+
+    def stack(self, name: str) -> "Stack":
+        shown = self.ask("GET", f"/stacks/{quote(name, safe='')}", resolve_outputs="false")["stack"]
+        return Stack(self, shown["stack_name"], shown["id"], shown["stack_status"])
+
+
+@dataclass(frozen=True, slots=True)
+class Stack:
+    server: Server
+    name: str
+    id: str
+    status: str = ""  # when it was looked up
+
+    def ask(self, method: str, part: str = "", body: Any = None, **query: Any) -> Any:
+        return self.server.ask(method, f"/stacks/{quote(self.name, safe='')}/{self.id}{part}", body, **query)
+
+
+def connect(cloud: str | None) -> Server:
+    """What the command line names comes first, then what the variables do, and last a running `stoker up`."""
+    variables = os.environ
+    if cloud:
+        return _from_catalog(cloud)
+    url, account = variables.get("STOKER_URL"), variables.get("OS_CLOUD") or variables.get("OS_AUTH_URL")
+    if url and (variables.get("STOKER_TOKEN") or not account):
+        token = variables.get("STOKER_TOKEN") or fail("STOKER_URL is set, but STOKER_TOKEN is not.")
+        return Server(with_project(url, variables.get("STOKER_PROJECT", "default")), token)
+    if variables.get("OS_ENDPOINT") and variables.get("OS_TOKEN"):  # as `stoker up` prints them
+        return Server(variables["OS_ENDPOINT"].rstrip("/"), variables["OS_TOKEN"])
+    if account:
+        return _from_catalog(variables.get("OS_CLOUD") or "envvars")
+    return _running_here()
+
+
+def with_project(url: str, project: str) -> str:
+    url = url.rstrip("/").removesuffix("/v1")
+    return url if "/v1/" in urlsplit(url).path else f"{url}/v1/{quote(project, safe='')}"
+
+
+def log_in(cloud: str) -> tuple[Server, str]:
+    """The catalog's orchestration service, whose URL is empty if there is none, and the project."""
+    import ssl
+
+    from stoker.resources.cloud.login import Login
+    from stoker.resources.outcomes import Failed
+
+    try:
+        login = Login(cloud)
+        token, facts = login.authenticate()
+    except Failed as error:
+        fail(str(error))
+    urls = [
+        endpoint["url"].rstrip("/")
+        for service in facts.get("catalog", ())
+        if service["type"] == "orchestration"
+        for endpoint in service["endpoints"]
+        if endpoint["interface"] == "public" and login.region in (None, endpoint.get("region_id"))
+    ]
+    tls = login.tls if isinstance(login.tls, ssl.SSLContext) else None
+    return Server(urls[0] if urls else "", token, tls), facts.get("project", {}).get("id", "")
+
+
+def _from_catalog(cloud: str) -> Server:
+    """STOKER_URL stands in for the catalog's entry, which may still be Heat's."""
+    server, project = log_in(cloud)
+    url = os.environ.get("STOKER_URL") or server.url or fail(f"The cloud {cloud} lists no orchestration service.")
+    return Server(with_project(url, project), server.token, server.tls)
+
+
+def _running_here() -> Server:
+    from stoker.cli.folder import default_folder, running_at
+
+    found = [(folder, url) for folder in sorted(default_folder("").glob("*")) if (url := running_at(folder))]
+    if not found:
+        fail("There is no server to talk to. Run `stoker up`, set STOKER_URL and STOKER_TOKEN, or give --os-cloud.")
+    if len(found) > 1:
+        fail(f"Several servers are up ({', '.join(url for _, url in found)}). Set STOKER_URL and STOKER_TOKEN.")
+    [(folder, url)] = found
+    token = os.environ.get("STOKER_TOKEN") or (folder / "token").read_text().strip()
+    return Server(with_project(url, os.environ.get("STOKER_PROJECT", "default")), token)
+
+
+def _message(status: int, body: bytes) -> str:
+    try:
+        return str(json.loads(body)["error"]["message"])
+    except (ValueError, LookupError, TypeError):
+        return f"The server answered {status}."

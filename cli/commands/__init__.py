@@ -1,0 +1,1 @@
+"""The commands that work with stacks. Each is a client of the REST API."""

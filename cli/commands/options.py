@@ -1,0 +1,38 @@
+"""Arguments and options that several commands take. Those for documents are the official client's."""
+
+import contextlib
+import io
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stoker.cli.client.server import connect
+
+
+def _stack_names(incomplete: str) -> list[str]:
+    with contextlib.suppress(Exception), contextlib.redirect_stderr(io.StringIO()):  # a shell must see no complaint
+        names = (each["stack_name"] for each in connect(None).ask("GET", "/stacks")["stacks"])
+        return [name for name in names if name.startswith(incomplete)]
+    return []
+
+
+StackName = Annotated[str, typer.Argument(metavar="STACK", help="A name or an id.", autocompletion=_stack_names)]
+Cloud = Annotated[str | None, typer.Option("--os-cloud", metavar="NAME", help="An entry of clouds.yaml.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+Detailed = Annotated[bool, typer.Option("--detailed-exitcode", help="Exit with 2 if there are differences.")]
+
+Template = Annotated[
+    str | None, typer.Option("--template", "-t", metavar="FILE", help="Without it, the stack's documents are kept.")
+]
+Environments = Annotated[list[Path] | None, typer.Option("--environment", "-e", metavar="FILE", help="Repeatable.")]
+Parameters = Annotated[list[str] | None, typer.Option("--parameter", metavar="NAME=VALUE", help="Repeatable.")]
+ParameterFiles = Annotated[
+    list[str] | None, typer.Option("--parameter-file", metavar="NAME=FILE", help="A value that is read from a file.")
+]
+Existing = Annotated[bool, typer.Option("--existing", help="Keep the stack's parameters and environment.")]
+Cleared = Annotated[
+    list[str] | None, typer.Option("--clear-parameter", metavar="NAME", help="Forget a value that would be kept.")
+]
+Converge = Annotated[bool, typer.Option("--converge", help="Compare with the cloud, and not with what was applied.")]

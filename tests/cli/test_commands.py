@@ -1,0 +1,129 @@
+"""The commands, run as a user runs them, against a live server."""
+
+import asyncio
+import json
+import signal
+import subprocess
+
+import pytest
+import yaml
+
+from stoker.cli.client.documents import Bundle
+from stoker.cli.client.plans import show_difference
+from tests.support.processes import BIN, run, variables
+from tests.support.stories import attr, resource, template, thing
+
+
+@pytest.fixture
+def environment(stoker):
+    return variables({"url": stoker.url, "token": stoker.token, "project": stoker.project})
+
+
+@pytest.fixture
+def command(environment, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    async def command(line, expect=0):
+        outcome = await run("stoker", *line.split(), env=environment)
+        assert outcome.returncode == expect, outcome.stdout + outcome.stderr
+        assert "Traceback" not in outcome.stderr
+        assert "\x1b" not in outcome.stdout + outcome.stderr
+        return outcome.stdout + outcome.stderr
+
+    return command
+
+
+def write(folder, name, document):
+    (folder / name).parent.mkdir(exist_ok=True)
+    (folder / name).write_text(document if isinstance(document, str) else yaml.safe_dump(document))
+
+
+async def test_a_stack_is_planned_applied_changed_by_a_saved_plan_and_deleted(command, tmp_path):
+    write(tmp_path, "app.yaml", template({"said": attr("part", "said")}, part=resource("lib/part.yaml")))
+    write(tmp_path, "lib/part.yaml", template({"said": attr("a", "output")}, a=thing(value={"get_file": "word.txt"})))
+    write(tmp_path, "lib/word.txt", "one")
+    assert "+ part/a" in await command("apply app -t app.yaml --yes")
+    await command("plan app -t app.yaml --detailed-exitcode")
+
+    write(tmp_path, "lib/word.txt", "two")
+    assert 'value: "one" -> "two"' in await command("plan app -t app.yaml --detailed-exitcode --out saved", expect=2)
+    assert json.loads(await command("apply app --plan saved --json"))["status"] == "UPDATE_COMPLETE"
+
+    assert await command("outputs app said") == "two\n"
+    assert "has changed since the plan" in await command("apply app --plan saved", expect=1)
+    assert "-one\n+two" in await command("history app 2")
+    assert "DELETE_COMPLETE" in await command("delete app --yes")
+
+
+async def test_a_failure_is_explained_and_cannot_send_escapes(command, tmp_path):
+    write(tmp_path, "app.yaml", template(**{"bad\x1b[2J": thing(fail=True), "next": thing(after=["bad\x1b[2J"])}))
+
+    said = await command("apply app -t app.yaml --yes", expect=1)
+
+    assert r"bad\x1b[2J failed to create" in said
+    assert "That blocked 1 resource: next" in said
+
+
+async def test_a_mistake_gets_one_message_and_never_the_exit_code_for_changes(command, tmp_path):
+    write(tmp_path, "app.yaml", template(a=thing()))
+
+    assert "Cannot read none.yaml" in await command("plan app -t none.yaml", expect=1)
+    assert "No such option" in await command("plan app --detailed-exitcode --oops", expect=1)
+    assert "give --yes" in await command("apply app -t app.yaml", expect=1)
+    assert "could not be found" in await command("why app", expect=1)
+
+
+async def test_ctrl_c_detaches_and_the_operation_goes_on(stoker, environment):
+    stack = await stoker.create(template(slow=thing(action_wait_secs={"create": 60})), expect=None)
+    process = await asyncio.create_subprocess_exec(
+        BIN / "stoker",
+        "events",
+        stack.name,
+        "--follow",
+        env=environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    )
+    await process.stdout.readline()
+
+    process.send_signal(signal.SIGINT)
+
+    _, said = await process.communicate()
+    assert process.returncode == 130
+    assert f"stoker cancel {stack.name}" in said.decode()
+    assert await stack.status() == "CREATE_IN_PROGRESS"
+
+
+async def test_validate_needs_no_server_and_names_the_file_and_line(tmp_path):
+    write(tmp_path, "app.yaml", template(part=resource("lib/part.yaml")))
+    write(
+        tmp_path, "lib/part.yaml", "heat_template_version: 2021-04-16\nresources:\n  a:\n    type: OS::Heat::Nonsense\n"
+    )
+
+    outcome = await run("stoker", "validate", tmp_path / "app.yaml", env=variables({}))
+
+    assert outcome.returncode == 1
+    assert outcome.stdout.startswith(f"{tmp_path}/lib/part.yaml:4: ")
+
+
+def test_two_files_of_one_name_stay_apart(tmp_path):
+    write(tmp_path, "app.yaml", template(a=thing(value={"get_file": "word.txt"}), b=resource("lib/part.yaml")))
+    write(tmp_path, "lib/part.yaml", template(a=thing(value={"get_file": "word.txt"})))
+    write(tmp_path, "word.txt", "outer")
+    write(tmp_path, "lib/word.txt", "inner")
+
+    files = Bundle().request(str(tmp_path / "app.yaml"), [])["files"]
+
+    renamed = json.loads(files["lib/part.yaml"])["resources"]["a"]["properties"]["value"]["get_file"]
+    assert (files["word.txt"], files[renamed]) == ("outer", "inner")
+
+
+def test_of_a_long_value_only_what_differs_is_shown(capsys):
+    script = [f"echo line {number}" for number in range(30)]
+    before = {"same": "x" * 200, "script": "\n".join(script)}
+
+    show_difference("config", before, before | {"script": "\n".join(script).replace("line 20", "changed")}, indent=0)
+
+    assert [line.strip() for line in capsys.readouterr().out.splitlines()] == [
+        *("config:", "script:", "echo line 19", "- echo line 20", "+ echo changed", "echo line 21")
+    ]
