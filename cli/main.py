@@ -1,19 +1,26 @@
 """The `stoker` command. Each subcommand imports what it needs when it runs, which keeps `--help` quick."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from stoker.cli.client.server import Refused
+from stoker.cli.client.terminal import ThereAreChanges, complain
+from stoker.cli.commands import changing, guarding, migrating, reading, validating
+from stoker.schemas.errors import Refusal
+
 app = typer.Typer(
     help="An orchestration service for OpenStack. Settings are read from STOKER_* variables.",
     no_args_is_help=True,
-    add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
 db = typer.Typer(help="Look after the database.", no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(db, name="db")
+for module in changing, guarding, reading, validating, migrating:
+    app.add_typer(module.commands)
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 takes a free one.")]
@@ -83,4 +90,12 @@ def reseal() -> None:
 
 
 def main() -> None:
-    app(prog_name="stoker")
+    try:
+        app(prog_name="stoker")
+    except ThereAreChanges:
+        sys.exit(2)
+    except SystemExit as ending:
+        sys.exit(1 if ending.code == 2 else ending.code)  # a mistyped option must not pass for "there are changes"
+    except (Refused, Refusal) as error:
+        complain(str(error))
+        sys.exit(1)
