@@ -67,3 +67,12 @@ async def test_a_cancel_calls_off_a_delete_that_was_to_make_room(stoker, sandbox
     await stack.act("cancel_update", expect="ROLLBACK_COMPLETE")
 
     assert await ids(stack) == before
+
+
+async def test_two_ports_cannot_swap_addresses_at_once_and_keep_their_own(start_stoker, sandbox):
+    stoker = await start_stoker(conflict_seconds=0.2)
+    stack = await stoker.create(network(a=port(FIVE), b=port(SIX)))
+
+    await stack.update(network(a=port(SIX), b=port(FIVE)), disable_rollback=False, expect="ROLLBACK_COMPLETE")
+
+    assert [addresses(sandbox, await stack.physical_id(name)) for name in "ab"] == [[FIVE], [SIX]]

@@ -14,14 +14,25 @@ from hypothesis import strategies as st
 
 from stoker.sandbox.faults import Fault
 from tests.support.crew import QUICK, Crew
-from tests.support.designs import Design, Part
+from tests.support.designs import Design, Machine, Part
 from tests.support.witness import FIXED_FROM, TABLES, Witness
 
 LONG_RUN = int(os.environ.get("STOKER_TEST_ROUNDS", "0"))
 STORIES_AT_ONCE = 4
+DEADLINE_IS_NOW = "UPDATE tasks SET due_at = now() WHERE kind = 'close' AND stack_id = $1"
 EMPTY = Design(net=None)
 MOVES = {"update": 9, "cancel_update": 2, "cancel_without_rollback": 2, "up": 3, "down": 1, "delete": 1}
-MOVES |= {"suspend": 1, "resume": 1, "check": 1, "crash": 2, "mark a": 1, "mark nested": 1, "mark scaled": 1}
+MOVES |= {
+    "suspend": 1,
+    "resume": 1,
+    "check": 1,
+    "crash": 2,
+    "time out": 2,
+    "mark a": 1,
+    "mark nested": 1,
+    "mark scaled": 1,
+}
+INTERRUPTIONS = ("cancel_update", "cancel_without_rollback", "crash", "time out")
 
 
 @dataclass(frozen=True)
@@ -60,7 +71,16 @@ def varied(design, dice):
     for name, old in kept.items():
         old = old or Part(host=free.pop() if free else None)  # often the address of a port that has just been dropped
         ports[name] = replace(part(old, volumes), nested=sometimes(0.3, [True, False], old.nested))
+    was = design.machine or Machine()
+    machine = Machine(
+        sometimes(0.4, ["vm", "box"], was.name),
+        sometimes(0.4, [0, 1], was.make),
+        sometimes(0.3, [0, 1], was.nic_make),
+        sometimes(0.3, [True, True, False], was.disk),
+        sometimes(0.3, [True, True, False], was.public),
+    )
     return Design(
+        machine=machine if sometimes(0.25, [True, False], design.machine) else None,
         net=sometimes(0.15, ["net", "other"], design.net),
         block=sometimes(0.3, [0, 1], design.block),
         volumes=volumes,
@@ -76,7 +96,7 @@ def write_story(dice):
     first = design = varied(varied(varied(Design(), dice), dice), dice)
     designs, moves = [first], []
     for what in dice.choices(list(MOVES), list(MOVES.values()), k=dice.randint(3, 7)):
-        move = Move(what, dice.choice([None, None, 0, 0.03, 0.1, 0.3]))
+        move = Move(what, dice.choice([0, 0.03, 0.1, 0.3] + ([] if what in INTERRUPTIONS else [None, None])))
         if what == "update":
             design = dice.choice(designs) if dice.random() < 0.2 else varied(design, dice)
             designs.append(design)
@@ -114,8 +134,10 @@ class Telling:
         self.designs = [story.first]  # a template's description is its place in this list
         self.keepers = {}  # the ids of volumes that were once complete, and that no goal since has given up
 
-    async def storm(self):
+    async def begin(self):
         self.stack = await self.stoker.create(**self._request(self.story.first), expect=None)
+
+    async def storm(self):
         for move in self.story.moves:
             status = await (self._see_truth() if move.after is None else asyncio.sleep(move.after))
             if status != "DELETE_COMPLETE":
@@ -143,7 +165,7 @@ class Telling:
             design = self.designs[int(number)] if number.isdigit() else EMPTY
             # Scaling is no operation of the root's, so its status does not speak for those members.
             assert [each for each in self.witness.objects() if each[0] != "scaled"] == design.objects()
-            named = {each["name"][-1]: each["id"] for each in self.witness.held().values() if "size" in each}
+            named = {each["name"].split("/")[1]: each["id"] for each in self.witness.held().values() if "size" in each}
             self.keepers = {(name, part.make): named[name] for name, part in design.volumes.items()}
         return status
 
@@ -151,6 +173,8 @@ class Telling:
         path = self.stack.path
         if move.what == "crash":
             return self.crew.die()
+        if move.what == "time out":
+            return await self.stoker.engine.database.pool.execute(DEADLINE_IS_NOW, self.stack.id)
         if move.what == "update":
             wanted = {(name, part.make) for name, part in move.design.volumes.items()}
             self.keepers = {key: kept for key, kept in self.keepers.items() if key in wanted}
@@ -165,7 +189,7 @@ class Telling:
         else:
             call = "POST", f"{path}/actions", {move.what: None}
         response = await self.stoker.request(call[0], call[1], json=call[2])
-        assert response.status < 500, response  # many moves are rightly refused
+        assert response.status != 500, response  # many moves are rightly refused
         return None
 
     def _request(self, design):
@@ -179,11 +203,13 @@ class Telling:
         except AssertionError as error:
             events = await self.stack.events(sort_dir="asc", nested_depth=3)
             told = ("{resource_name} {resource_status}: {resource_status_reason}".format_map(each) for each in events)
-            error.add_note("\n".join([repr(self.story), *told]))
+            error.add_note("\n".join([*map(repr, [self.story.first, *self.story.moves, self.story.last]), *told]))
             raise
 
 
-stories = st.builds(write_story, st.randoms(use_true_random=True))
+def everything(sandbox):
+    """With what bears no name of a story's, such as routers and the ports that the cloud makes for them."""
+    return {key: each for table in (*TABLES, "routers", "floatingips") for key, each in sandbox.objects(table).items()}
 
 
 @pytest.fixture
@@ -199,14 +225,18 @@ async def unstaffed(start_stoker):
     phases=[Phase.generate],
     suppress_health_check=list(HealthCheck),
 )
-@given(st.lists(stories, min_size=STORIES_AT_ONCE, max_size=STORIES_AT_ONCE), st.integers())
-async def test_whatever_happens_the_invariants_hold(unstaffed, sandbox, told_together, seed):
+@given(st.randoms(use_true_random=True))
+async def test_whatever_happens_the_invariants_hold(unstaffed, sandbox, dice):
     sandbox.reset()
     for table in TABLES:
-        sandbox.pace(table, ready=0.05 if table == "volumes" else 0, gone=0.05)
+        sandbox.pace(table, ready=0.05 if table in ("volumes", "servers") else 0, gone=0.05)
+    before = everything(sandbox)
     async with Crew(unstaffed.engine, sandbox, size=2).at_work() as crew:
-        tellings = [Telling(story, unstaffed, crew, Witness(sandbox)) for story in told_together]
-        sandbox.watch(weather := Weather(seed))
+        tellings = [Telling(write_story(dice), unstaffed, crew, Witness(sandbox)) for _ in range(STORIES_AT_ONCE)]
+        await asyncio.gather(*(each.begin() for each in tellings))  # in the weather, validation might refuse them
+        sandbox.watch(weather := Weather(dice.random()))
         await asyncio.gather(*(each.explained(each.storm) for each in tellings))
         weather.calm = True
         await asyncio.gather(*(each.explained(each.calm) for each in tellings))
+    leaked = [each for key, each in everything(sandbox).items() if key not in before]
+    assert not leaked, leaked

@@ -17,11 +17,46 @@ class Part:
 
 
 @dataclass(frozen=True)
+class Machine:
+    """A server with the port "nic", which is claimed by whichever server is current, as are its other links."""
+
+    name: str = "vm"  # its links are renamed with it
+    make: int = 0
+    nic_make: int = 0
+    disk: bool = False  # a volume, attached
+    public: bool = False  # a router and a floating IP
+
+    def resources(self, tag, nic):
+        looks = {"name": f"{tag}/{self.name}", "user_data": str(self.make), "metadata": {"make": str(self.make)}}
+        ingredients = {"image": "cirros", "flavor": "m1.tiny", "user_data_format": "RAW"}
+        del nic["properties"]["device_id"]
+        made = {"nic": nic}
+        made[self.name] = resource("OS::Nova::Server", networks=[{"port": ref("nic")}], **looks, **ingredients)
+        if self.disk:
+            ends = {"instance_uuid": ref(self.name), "volume_id": ref("disk")}
+            made["disk"] = _volume(tag, "disk", Part())
+            made[f"{self.name}_disk"] = resource("OS::Cinder::VolumeAttachment", **ends)
+        if self.public:
+            made["router"] = resource("OS::Neutron::Router", external_gateway_info={"network": "public"})
+            link = resource("OS::Neutron::RouterInterface", router=ref("router"), subnet=ref("subnet"))
+            address = resource("OS::Neutron::FloatingIP", floating_network="public", port_id=ref("nic"))
+            made |= {f"{self.name}_link": link, f"{self.name}_address": address}
+        return made
+
+    def objects(self):
+        yield self.name, f"make {self.make} ACTIVE" + " with disk" * self.disk
+        yield "nic", f"{self.name} at any in subnet" + " public" * self.public
+        if self.disk:
+            yield "disk", "make 0 note 0 (in-use)"
+
+
+@dataclass(frozen=True)
 class Design:
     net: str | None = "net"  # under another name it is another network
     block: int = 0  # a change replaces the subnet
     volumes: dict[str, Part] = field(default_factory=dict)
     ports: dict[str, Part] = field(default_factory=dict)
+    machine: Machine | None = None
     members: int = 0  # ports in a resource group
     rolling: bool = False  # they are updated one at a time
     scaling: bool = False  # a scaling group of ports, with the policies "up" and "down"
@@ -32,7 +67,7 @@ class Design:
         outer = {name: _volume(tag, name, part) for name, part in self.volumes.items()}
         if self.net:
             outer[self.net] = net(name=f"{tag}/{self.net}")
-            outer["subnet"] = subnet(f"10.{self.block}.0.0/24", self.net, name=f"{tag}/subnet")
+            outer["subnet"] = subnet(f"{self._prefix}.0/24", self.net, name=f"{tag}/subnet")
         inner, handed_down = {}, {}
 
         def parameter(name):
@@ -45,6 +80,10 @@ class Design:
             inner["broken"] = thing(fail=True, after=list(inner))
         if inner:
             outer["nested"] = resource("nested.yaml", **handed_down)
+        if self.machine:
+            # A new port for each subnet, since a floating IP does not follow a port's change of address.
+            nic = self._port(tag, "nic", Part(make=self.machine.nic_make + 2 * self.block), ref)
+            outer |= self.machine.resources(tag, nic)
         if self.members:
             member = self._member(tag, "member")
             outer["group"] = resource("OS::Heat::ResourceGroup", count=self.members, resource_def=member)
@@ -63,14 +102,19 @@ class Design:
         """In the form of `Witness.objects`."""
         made = [(name, _text(part, part.needs)) for name, part in self.volumes.items()]
         if self.net:
-            made += [(self.net, ""), ("subnet", f"10.{self.block}.0.0/24 on {self.net}")]
+            made += [(self.net, ""), ("subnet", f"{self._prefix}.0/24 on {self.net}")]
         ports = [*self.ports.items(), *[("member", Part())] * self.members, *[("scaled", Part())] * scaled]
         for name, part in ports:
             made.append((name, f"{_text(part, part.needs)} at {self._address(part) or 'any'} in subnet"))
-        return sorted(made)
+        return sorted([*made, *(self.machine.objects() if self.machine else ())])
+
+    @property
+    def _prefix(self):
+        """Two networks never share a block, since the router could not be on both while one replaces the other."""
+        return f"10.{self.block}.{int(self.net != 'net')}"
 
     def _address(self, part):
-        return part.host and f"10.{self.block}.0.{part.host}"
+        return part.host and f"{self._prefix}.{part.host}"
 
     def _port(self, tag, name, part, refer):
         fixed = {"subnet": refer("subnet")} | ({"ip_address": self._address(part)} if part.host else {})

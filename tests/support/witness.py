@@ -7,8 +7,8 @@ import uuid
 from tests.support.stories import statuses
 from tests.support.waiting import eventually
 
-TABLES = ("networks", "subnets", "ports", "volumes")
-REFERENCES = ("network_id", "fixed_ips", "device_id", "description")
+TABLES = ("networks", "subnets", "ports", "volumes", "servers")
+REFERENCES = ("network_id", "fixed_ips", "device_id", "description", "_ports", "_volumes")
 FIXED_FROM = 200  # hosts below this are handed out by the cloud
 WORK_LEFT = """
     SELECT t.kind, t.name, t.cause, t.fate FROM tasks t JOIN stacks s ON s.id = t.stack_id WHERE s.root_id = $1
@@ -31,7 +31,8 @@ class Witness:
     def objects(self):
         """The name of each, and what it is like. Names stand for ids."""
         held = self.held()
-        described = [(self._name(each), _describe(each)) for each in held.values()]
+        public = {each["port_id"] for each in self.sandbox.objects("floatingips").values()}
+        described = [(self._name(each), _describe(each) + " public" * (each["id"] in public)) for each in held.values()]
         for object_id, each in held.items():
             described = [(name, text.replace(object_id, self._name(each))) for name, text in described]
         return sorted(described)
@@ -66,7 +67,8 @@ class Witness:
         if call.method == "GET":
             return
         held = self.held()
-        if call.method == "DELETE" and target in held:
+        # A port's mention of its server is no use of it, and a path with more parts detaches and does not delete.
+        if call.method == "DELETE" and target in held and re.fullmatch(r"/(?!servers)\w+/[^/]+", call.path):
             users = [each for each in held.values() if target in json.dumps([each.get(key) for key in REFERENCES])]
             self.offences += [f"{self._name(held[target])} was deleted under {self._name(each)}" for each in users]
         if self.tag not in body and target not in held:
@@ -82,6 +84,8 @@ class Witness:
 def _describe(found):
     if "size" in found:
         return found["description"] + ("" if found["status"] == "available" else f" ({found['status']})")
+    if "_flavor" in found:
+        return f"make {found['metadata']['make']} {found['status']}" + "".join(f" with {v}" for v in found["_volumes"])
     if "cidr" in found:
         return f"{found['cidr']} on {found['network_id']}"
     places = (
