@@ -44,8 +44,9 @@ format: .venv/.dev  ## Mend what ruff can
 	$(BIN)/ruff check --fix --exit-zero --quiet .
 	$(BIN)/ruff format .
 
-docs: .venv/.dev  ## Write docs/settings.md from the settings themselves
+docs: .venv/.dev  ## Write docs/settings.md and docs/types/ from the code
 	$(BIN)/python -m tests.support.settings_page > docs/settings.md
+	$(BIN)/python -m tests.support.type_pages docs/types
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Stoker needs Python 3.11 or later: make PYTHON=...")'
