@@ -14,7 +14,7 @@ from stoker.resources.guests.credentials import Guest, is_loopback
 from stoker.resources.host import Standing
 from stoker.resources.outcomes import Failed
 from stoker.schemas.goal import Identity
-from stoker.schemas.records import Incarnation, Stack
+from stoker.schemas.records import Flag, Incarnation, Stack
 from stoker.schemas.status import Action
 from stoker.schemas.values import JsonMap
 
@@ -68,6 +68,14 @@ class EngineHost:
     def doomed(self) -> bool:
         state = self.incarnation.state
         return self.stack.action is Action.DELETE and not state.external and state.deletion_policy != "Retain"
+
+    async def repairs(self, name: str) -> bool:
+        return Flag.OBSERVE in self.stack.flags and bool(
+            await self.engine.reads.heeded(self.stack, self.name, {name: None})
+        )
+
+    async def is_held(self, physical_id: str) -> bool:
+        return bool(await self.engine.reads.holders(physical_id))
 
     def cloud_as(self, credential: JsonMap | None) -> Cloud:
         return self.engine.clouds.open(credential)

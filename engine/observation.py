@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from stoker.engine import paths
 from stoker.engine.decision import Observations, is_reusable, needs_observing
 from stoker.engine.desired import Desired
 from stoker.engine.handles import Handles
@@ -45,7 +44,8 @@ async def _observe(handles: Handles, desired: Desired, row: Incarnation, drift: 
     try:
         if not state.suspended:  # it is in no state to be judged, and the update resumes it
             await desired.handler.observe(resource)
-        return await _heeded(handles, row, await desired.handler.live_properties(resource)) if drift else {}
+        live = await desired.handler.live_properties(resource) if drift else {}
+        return await handles.engine.reads.heeded(handles.stack, row.name, live)
     except Failed as error:
         if isinstance(error, Transient | Refused) and not isinstance(error, Gone):
             raise  # the look has failed, which says nothing of the object
@@ -57,11 +57,3 @@ async def _observe(handles: Handles, desired: Desired, row: Incarnation, drift: 
         if error.cause is Cause.CLOUD:
             raise
         return {}
-
-
-async def _heeded(handles: Handles, row: Incarnation, live: JsonMap) -> JsonMap:
-    """Without the properties in which the stack's owner has said that drift is to be left alone."""
-    rules = await handles.engine.reads.safeguards.one(handles.stack.root_id) if live else None
-    if rules and rules.ignored:
-        return paths.heeded(live, await handles.engine.reads.path_of(handles.stack, row.name), rules.ignored)
-    return live

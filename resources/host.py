@@ -85,6 +85,12 @@ class Host(Protocol):
     def doomed(self) -> bool:
         """Whether its object goes in the delete of its stack that is now under way."""
 
+    async def repairs(self, name: str) -> bool:
+        """Whether the update in hand is to undo what was changed in this property outside the stack."""
+
+    async def is_held(self, physical_id: str) -> bool:
+        """Whether a resource of any stack stands for this object."""
+
     @property
     def software(self) -> Software: ...
 

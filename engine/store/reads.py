@@ -48,6 +48,11 @@ class Reads:
         above = await self.stacks.many(stack.ancestors) if stack.owner else {}
         return paths.join(paths.of_stack(stack, above), name)
 
+    async def heeded(self, stack: Stack, name: str, live: JsonMap) -> JsonMap:
+        """A resource's properties, without those in which its stack ignores drift."""
+        rules = await self.safeguards.one(stack.root_id) if live else None
+        return paths.heeded(live, await self.path_of(stack, name), rules.ignored) if rules and rules.ignored else live
+
     async def holders(self, physical_id: str) -> list[tuple[Incarnation, str]]:
         """Each with the id of its root."""
         records = await self._pool.fetch(SQL["holders"], physical_id)

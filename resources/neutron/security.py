@@ -43,6 +43,8 @@ def _essence(rule: JsonMap) -> JsonMap:
     kept = {name: rule[name] for name in (*RULE_FIELDS, "remote_group_id") if rule.get(name) not in (None, "")}
     if (kept.get("port_range_min"), kept.get("port_range_max")) == (1, 65535):
         del kept["port_range_min"], kept["port_range_max"]
+    if kept.get("ethertype") == "IPv6" and kept.get("protocol") in ("icmp", "icmpv6"):
+        kept["protocol"] = "ipv6-icmp"
     if "remote_ip_prefix" in kept:
         kept["remote_ip_prefix"] = str(ipaddress.ip_interface(kept["remote_ip_prefix"]))
     return kept
@@ -86,10 +88,15 @@ class SecurityGroup(base.NeutronType):
         return {"security_groups": resource.id}
 
     def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
-        """The template's rules that still stand. Others may belong to rule resources, so they are no drift."""
+        """The template's rules that still stand."""
         present = [_essence(rule) for rule in found["security_group_rules"]]
         rules = [rule for rule in resource.properties.get("rules", ()) if _from_template(rule, resource.id) in present]
         return super().from_wire(resource, found) | {"rules": rules}
+
+    async def live_properties(self, resource: Existing) -> JsonMap:
+        live, strays = await super().live_properties(resource), await self._strays(resource)
+        written = [rule | ({"remote_mode": "remote_group_id"} if "remote_group_id" in rule else {}) for rule in strays]
+        return live | {"rules": [*live["rules"], *written]}
 
     async def configure(self, resource: Existing) -> None:
         await super().configure(resource)
@@ -99,7 +106,14 @@ class SecurityGroup(base.NeutronType):
     async def update(self, resource: Existing) -> None:
         await super().update(resource)
         if "rules" in resource.changed:
-            await self._set_rules(resource, _wanted_rules(resource.previous, resource.id))
+            strays = await self._strays(resource) if await resource.host.repairs("rules") else []
+            await self._set_rules(resource, _wanted_rules(resource.previous, resource.id) + strays)
+
+    async def _strays(self, resource: Existing) -> list[JsonMap]:
+        """The rules that neither this group's definition nor a rule resource has asked for."""
+        wanted = _wanted_rules(resource.properties, resource.id)
+        others = [rule for rule in (await self.fetch(resource))["security_group_rules"] if _essence(rule) not in wanted]
+        return [_essence(rule) for rule in others if not await resource.host.is_held(rule["id"])]
 
     async def _set_rules(self, resource: Existing, before: list[JsonMap]) -> None:
         """Rules that stay are never interrupted, and those that others added are left alone."""

@@ -2,7 +2,7 @@
 
 from stoker.engine.workflow import drift
 from tests.support.plans import apply, deeds, objects
-from tests.support.stories import net, port, resource, subnet, template
+from tests.support.stories import net, port, ref, resource, subnet, template
 
 FILES = {"inner.yaml": template(net=net(name="mine"), subnet=subnet(), port=port(name="mine"))}
 OUTER = template(inner=resource("inner.yaml"), word=resource("OS::Heat::RandomString"))
@@ -56,3 +56,22 @@ async def test_a_scheduled_check_keeps_its_report_and_tells_of_a_finding_once(st
         "Drift: inner/port is gone."
     ]
     assert await stack.status() == "CREATE_COMPLETE"
+
+
+async def test_a_rule_added_by_hand_is_drift_and_only_a_repair_removes_it(stoker, cloud):
+    def wanted(*ports):
+        rules = [{"protocol": "tcp", "port_range_min": each, "port_range_max": each} for each in ports]
+        own = resource("OS::Neutron::SecurityGroupRule", security_group=ref("group"), protocol="udp")
+        return template(group=resource("OS::Neutron::SecurityGroup", rules=rules), own=own)
+
+    stack = await stoker.create(wanted(80))
+    group = (await objects(stack))["group"]
+    rule = {"security_group_id": group, "direction": "ingress", "protocol": "gre"}
+    await cloud.post("network", "/security-group-rules", {"security_group_rule": rule})
+    await stack.update(wanted(443))
+
+    [difference] = (await drifted(stack))["group"]
+    assert [each["protocol"] for each in difference["actual"]] == ["tcp", "gre"]
+    await apply(stack, existing=True, converge=True)
+    left = (await cloud.get("network", f"/security-groups/{group}"))["security_group"]["security_group_rules"]
+    assert {each["protocol"] for each in left} == {None, "tcp", "udp"}
