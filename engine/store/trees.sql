@@ -24,7 +24,11 @@ SELECT s.* FROM below JOIN stacks s USING (id) WHERE s.traversal IS NOT NULL;
 -- name: halt
 -- Drops the tasks of these stacks' traversals that have not begun, and wakes the others to see out what they began.
 WITH theirs AS MATERIALIZED (
-    SELECT t.id, t.kind <> 'close' AND (t.cause IS NOT NULL OR l.task_id IS NOT DISTINCT FROM t.id) AS begun
+    SELECT t.id, t.kind <> 'close' AND t.unmet = 0 AND (
+        t.cause IS NOT NULL OR l.task_id IS NOT DISTINCT FROM t.id
+        -- It may have begun an action, and lost its lease before its first wait.
+        OR (SELECT bool_or(status = 'IN_PROGRESS') FROM resources r WHERE (r.stack_id, r.name) = (t.stack_id, t.name)) IS TRUE
+    ) AS begun
     FROM tasks t LEFT JOIN leases l ON (l.stack_id, l.name) = (t.stack_id, t.name)
     WHERE t.stack_id = ANY ($1) AND t.traversal IS NOT NULL
 ), dropped AS (

@@ -1,6 +1,6 @@
 """What only one object can hold, such as an address, as it passes between resources."""
 
-from tests.support.stories import ids, net, port, subnet, template, thing
+from tests.support.stories import ids, net, port, ref, resource, subnet, template, thing
 from tests.support.waiting import eventually
 
 FIVE, SIX = "192.0.2.5", "192.0.2.6"
@@ -76,3 +76,21 @@ async def test_two_ports_cannot_swap_addresses_at_once_and_keep_their_own(start_
     await stack.update(network(a=port(SIX), b=port(FIVE)), disable_rollback=False, expect="ROLLBACK_COMPLETE")
 
     assert [addresses(sandbox, await stack.physical_id(name)) for name in "ab"] == [[FIVE], [SIX]]
+
+
+async def test_a_router_interface_that_cannot_be_released_is_left_as_it_was(start_stoker, sandbox, names):
+    def routed(name):
+        link = resource("OS::Neutron::RouterInterface", router=ref("router"), subnet=ref("subnet"))
+        router = resource("OS::Neutron::Router", external_gateway_info={"network": names.external_network})
+        address = resource("OS::Neutron::FloatingIP", floating_network=names.external_network, port_id=ref("port"))
+        return network(port=port(), router=router, address=address, **{name: link})
+
+    stoker = await start_stoker(conflict_seconds=0.2)
+    stack = await stoker.create(routed("link"))
+    before = await ids(stack)
+
+    await stack.update(routed("renamed"), disable_rollback=False, expect="ROLLBACK_COMPLETE")
+
+    assert await ids(stack) == before
+    await stack.act("check")
+    await stack.delete()

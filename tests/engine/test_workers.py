@@ -143,3 +143,18 @@ async def test_a_wait_holds_no_slot(start_stoker):
     await stoker.create(template(a=thing()))
 
     assert await waiting.status() == "CREATE_IN_PROGRESS"
+
+
+async def test_an_action_is_seen_out_though_its_task_has_lost_every_trace_of_a_lease(unstaffed, sandbox):
+    call = sandbox.hold("POST", "/networks$", acted=True)
+    async with Crew(unstaffed.engine, sandbox).at_work():
+        stack = await unstaffed.create(template(net=net()), expect=None)
+        await call.reached.wait()
+    # As when another task of that name has taken the lapsed lease, and ended.
+    await unstaffed.engine.database.pool.execute("DELETE FROM leases")
+
+    await stack.act("cancel_without_rollback", expect="CREATE_FAILED")
+
+    sandbox.reset()
+    async with Crew(unstaffed.engine, sandbox).at_work():
+        await stack.wait_resource("net", "CREATE_COMPLETE", seconds=10)

@@ -20,7 +20,7 @@ class Part:
 class Machine:
     """A server with the port "nic", which is claimed by whichever server is current, as are its other links."""
 
-    name: str = "vm"  # its links are renamed with it
+    name: str = "vm"  # its attachment and its floating IP are renamed with it
     make: int = 0
     nic_make: int = 0
     disk: bool = False  # a volume, attached
@@ -40,7 +40,7 @@ class Machine:
             made["router"] = resource("OS::Neutron::Router", external_gateway_info={"network": "public"})
             link = resource("OS::Neutron::RouterInterface", router=ref("router"), subnet=ref("subnet"))
             address = resource("OS::Neutron::FloatingIP", floating_network="public", port_id=ref("nic"))
-            made |= {f"{self.name}_link": link, f"{self.name}_address": address}
+            made |= {"link": link, f"{self.name}_address": address}
         return made
 
     def objects(self):
