@@ -2,7 +2,7 @@
 
 import secrets
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from urllib.parse import quote
 
 from stoker.resources.cloud.client import Cloud, Clouds
@@ -52,7 +52,8 @@ async def holder_of(clouds: Clouds, token: str) -> Holder | None:
 
 def new_mark() -> str:
     """What a trust is found by if its id is lost. Keystone takes no name, so this is an expiry in the far future."""
-    return (datetime(3000, 1, 1) + timedelta(seconds=secrets.randbelow(10**11))).replace(tzinfo=UTC).isoformat()
+    expiry = datetime(3000, 1, 1) + timedelta(seconds=secrets.randbelow(10**11))
+    return f"{expiry.isoformat()}.000000Z"  # Keystone refuses an offset
 
 
 async def delegate(clouds: Clouds, token: str, holder: Holder, mark: str) -> JsonMap:
