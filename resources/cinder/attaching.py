@@ -6,7 +6,10 @@ from stoker.resources.outcomes import Conflict, Failed, Gone, NotYet
 from stoker.schemas.values import JsonMap
 
 MOVING = {"reserved", "attaching", "detaching"}
-WORKING = {"creating", "downloading", "uploading", "extending", "retyping", "backing-up", "restoring-backup"}
+WORKING = {
+    *("creating", "downloading", "uploading", "extending", "retyping", "backing-up", "restoring-backup"),
+    "maintenance",  # an operator is moving it to another back end
+}
 
 
 def volume_claim(volume_id: str) -> str:

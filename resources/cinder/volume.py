@@ -201,7 +201,7 @@ class Volume(RestType):
         wanted = resource.properties.get("volume_type")
         if "volume_type" not in resource.changed or not wanted:
             return
-        kinds = (await resource.cloud.get(self.service, "/types", query={"is_public": "None"}))["volume_types"]
+        kinds = await resource.cloud.list(self.service, "/types", "volume_types", query={"is_public": "None"})
         names = {found["name"] for found in kinds if found["id"] == wanted}
         if volume["volume_type"] not in {wanted, *names}:
             await self._ask_once(resource, "os-retype", {"new_type": wanted, "migration_policy": "never"})

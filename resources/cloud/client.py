@@ -235,7 +235,8 @@ class Cloud:
 
 
 def _next_link(page: JsonMap, key: str) -> str | None:
-    links = page.get(f"{key}_links") or page.get("links") or page
+    # Cinder's volume types come with "volume_type_links".
+    links = page.get(f"{key}_links") or page.get(f"{key.removesuffix('s')}_links") or page.get("links") or page
     if isinstance(links, dict):
         return links.get("next")
     return next((link["href"] for link in links if link["rel"] == "next"), None)

@@ -9,7 +9,7 @@ from stoker.resources.markers import Unmarked
 from stoker.resources.neutron import base, order
 from stoker.resources.neutron.base import NETWORK
 from stoker.resources.neutron.links import Link
-from stoker.resources.outcomes import Gone
+from stoker.resources.outcomes import Failed, Gone
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import Json, JsonMap
 
@@ -108,6 +108,8 @@ class FloatingIPAssociation(Link):
         return bool((await self._show(resource))["port_id"] == resource.properties["port_id"])
 
     async def link(self, resource: Draft) -> None:
+        if not resource.properties["port_id"]:  # Neutron would take it as a request to point at nothing
+            raise Failed("port_id is empty. If it comes from get_attr, that path leads to no value.")
         await self._point(resource, _target(resource.properties))
 
     async def unlink(self, resource: Draft) -> None:

@@ -18,6 +18,7 @@ PROTOCOLS = (
     *("ah", "dccp", "egp", "esp", "gre", "icmp", "icmpv6", "igmp", "ipv6-encap", "ipv6-frag", "ipv6-icmp"),
     *("ipv6-nonxt", "ipv6-opts", "ipv6-route", "ospf", "pgm", "rsvp", "sctp", "tcp", "udp", "udplite", "vrrp"),
 )
+IPV6_SPELLINGS = {"icmp": "ipv6-icmp", "icmpv6": "ipv6-icmp", "1": "58"}  # as Neutron rewrites an IPv6 rule
 RULE_FIELDS = {
     "direction": Property("string", "Which way the traffic goes.", default="ingress", allowed=("ingress", "egress")),
     "ethertype": Property("string", "The IP version.", default="IPv4", allowed=("IPv4", "IPv6")),
@@ -45,6 +46,8 @@ def _essence(rule: JsonMap) -> JsonMap:
         del kept["port_range_min"], kept["port_range_max"]
     if kept.get("ethertype") == "IPv6" and kept.get("protocol") in ("icmp", "icmpv6"):
         kept["protocol"] = "ipv6-icmp"
+    if kept["ethertype"] == "IPv6" and kept.get("protocol") in IPV6_SPELLINGS:
+        kept["protocol"] = IPV6_SPELLINGS[kept["protocol"]]
     if "remote_ip_prefix" in kept:
         kept["remote_ip_prefix"] = str(ipaddress.ip_interface(kept["remote_ip_prefix"]))
     return kept

@@ -40,6 +40,9 @@ class VolumeTypes(Collection):
     def matches(self, shown: JsonMap, name: str, wanted: list[str]) -> bool:
         return name != "is_public" or wanted == ["None"] or super().matches(shown, name, wanted)
 
+    def handle_list(self, call: Call) -> Json:
+        return {key.replace("s_links", "_links"): value for key, value in super().handle_list(call).items()}
+
     def on_create(self, caller: Caller, new: JsonMap) -> None:
         new["is_public"] = new.pop(IS_PUBLIC, True)
         self.on_update(caller, new, new)

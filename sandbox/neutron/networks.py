@@ -134,6 +134,8 @@ class Subnets(NeutronCollection):
         networks.require_owner(caller, networks.objects[new["network_id"]])
         prefixlen = new.pop("prefixlen")
         if new["subnetpool_id"]:
+            if not new["cidr"] and new["gateway_ip"] is None:  # Neutron ignores that null when it picks the block
+                new["gateway_ip"] = "first"
             new["cidr"] = self.world.of(SubnetPools).cut(new["subnetpool_id"], new["cidr"], prefixlen)
         if not new["cidr"]:
             raise Refuse(400, "A cidr must be specified in the absence of a subnet pool.", "BadRequest")

@@ -71,6 +71,8 @@ class Rules(NeutronCollection):
             if NUMBERS.get(protocol, protocol) in ("tcp", "udp") and not (low and high and low <= high):
                 message = "For TCP/UDP protocols, port_range_min must be above 0 and <= port_range_max"
                 raise Refuse(400, message, "SecurityGroupInvalidPortRange")
+        if new["ethertype"] == "IPv6":
+            new["protocol"] = {"icmp": "ipv6-icmp", "icmpv6": "ipv6-icmp", "1": "58"}.get(protocol, protocol)
         if (low, high) == (1, 65535):
             new["port_range_min"] = new["port_range_max"] = None
         for other in self.all(security_group_id=new["security_group_id"]):

@@ -192,3 +192,22 @@ async def test_encryption_is_set_changed_and_removed_from_a_type_that_stays(stok
 
 async def test_a_volume_needs_a_size_or_a_source(stoker):
     assert "needs a size" in await stoker.refusal(template(data=resource("Cinder::Volume")))
+
+
+async def test_every_page_of_volume_types_is_read(cloud):
+    await require_admin(cloud)
+    made = (await cloud.post("block-storage", "/types", {"volume_type": {"name": unique("paged")}}))["volume_type"]
+    try:
+        paged = await cloud.list("block-storage", "/types", "volume_types", query={"limit": 1})
+        assert len(paged) > 1 and made["id"] in [found["id"] for found in paged]
+    finally:
+        await cloud.delete("block-storage", f"/types/{made['id']}")
+
+
+async def test_a_delete_waits_for_a_volume_that_is_being_moved(stoker, sandbox):
+    stack = await stoker.create(template(disk=resource("Cinder::Volume", size=1)))
+    volume = sandbox.objects("volumes")[await stack.physical_id("disk")]
+    volume["status"] = "maintenance"
+    sandbox.world.schedule(0.4, "volumes", volume["id"], "become", {"status": "available"})
+    await stack.delete()
+    assert [call.status for call in sandbox.calls_to("DELETE", "/volumes/")] == [202]

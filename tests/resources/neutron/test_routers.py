@@ -186,3 +186,26 @@ async def test_value_specs_go_to_neutron_as_they_are(stoker, cloud, names):
     router = neutron("Router", value_specs={"external_gateway_info": {"network_id": public["id"]}})
     stack = await stoker.create(hot({"network": attr("router", "external_gateway_info", "network_id")}, router=router))
     assert await stack.outputs() == {"network": public["id"]}
+
+
+async def test_an_association_whose_port_comes_out_empty_says_so(stoker, names):
+    resources = {
+        "nothing": {"type": "OS::Heat::None"},
+        "ip": neutron("FloatingIP", floating_network=names.external_network),
+        "link": neutron("FloatingIPAssociation", floatingip_id=ref("ip"), port_id=attr("nothing", "port")),
+    }
+    stack = await stoker.create(hot(**resources), expect="CREATE_FAILED")
+    assert "port_id is empty" in (await stack.show())["stack_status_reason"]
+
+
+async def test_a_subnet_from_a_pool_has_a_gateway_even_if_that_is_null(stoker, cloud):
+    resources = {
+        "pool": neutron("SubnetPool", prefixes=["2001:db8:7::/48"], default_prefixlen=64),
+        "net": neutron("Net"),
+        "subnet": neutron("Subnet", network=ref("net"), subnetpool=ref("pool"), ip_version=6, gateway_ip=None),
+        "router": neutron("Router"),
+        "interface": neutron("RouterInterface", router=ref("router"), subnet=ref("subnet")),
+    }
+    stack = await stoker.create(hot(**resources))
+    assert (await shown(cloud, "subnets", stack, "subnet"))["gateway_ip"].startswith("2001:db8:7:")
+    await stack.delete()

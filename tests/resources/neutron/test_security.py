@@ -56,3 +56,11 @@ async def test_a_written_description_is_marked_only_until_the_id_is_known(stoker
     stack = await stoker.create(hot(group=neutron("SecurityGroup", description="web servers")))
     assert len(sandbox.calls_to("POST", "/security-groups$")) == 1
     assert sandbox.objects("security_groups")[await stack.physical_id("group")]["description"] == "web servers"
+
+
+async def test_an_ipv6_rule_that_neutron_spells_its_own_way_is_still_removed(stoker, cloud):
+    ping = {"ethertype": "IPv6", "protocol": "icmp"}
+    stack = await stoker.create(hot(group=neutron("SecurityGroup", rules=[ping])))
+    assert (await rules_of(cloud, stack))["ingress", "IPv6", None]["protocol"] == "ipv6-icmp"
+    await stack.update(hot(group=neutron("SecurityGroup", rules=[])))
+    assert ("ingress", "IPv6", None) not in await rules_of(cloud, stack)
