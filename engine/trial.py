@@ -54,6 +54,9 @@ class _LoneHost:
     async def peer(self, name_or_reference: str) -> None:
         return None
 
+    async def repairs(self, name: str) -> bool:
+        return False
+
     async def address(self) -> str:
         return "http://stoker.invalid"
 

@@ -59,6 +59,9 @@ KINDS: dict[str, Kind] = {
     "neutron.address_scope": _neutron("Address Scope", "/address-scopes", "address_scopes"),
     "neutron.qos_policy": _neutron("QoS Policy", "/qos/policies", "policies"),
     "neutron.segment": _neutron("Segment", "/segments"),
+    "neutron.floatingip": Kind(
+        "Floating IP", "network", "/floatingips", "floatingips", "id", "floating_ip_address", "floating_ip_address"
+    ),
     "nova.flavor": Kind("Flavor", "compute", "/flavors", "flavors", name_filter=None, query={"is_public": "None"}),
     "nova.keypair": Kind("Key", "compute", "/os-keypairs", "keypairs", id="name", name_filter=None, inner="keypair"),
     "nova.server": Kind("Server", "compute", "/servers", "servers", name_filter=None),
@@ -90,6 +93,7 @@ KINDS: dict[str, Kind] = {
     "sahara.cluster": _sahara("Cluster", "/clusters"),
     "sahara.data_source": _sahara("Data source", "/data-sources"),
     "sahara.job_binary": _sahara("Job binary", "/job-binaries", "binaries"),
+    "designate.zone": Kind("Zone", "dns", "/zones", "zones"),
     "octavia.loadbalancer": _octavia("Load balancer", "loadbalancers"),
     "octavia.listener": _octavia("Listener", "listeners"),
     "octavia.pool": _octavia("Pool", "pools"),

@@ -27,9 +27,11 @@ class Swift(Service):
     def add_routes(self) -> None:
         container, one = "/AUTH_{project}/{container}", "/AUTH_{project}/{container}/{name...}"
         self.route("GET", "/AUTH_{project}", self.list_containers)
+        self.route("POST", "/AUTH_{project}", lambda call: _merge(self._account_headers(call), call, "X-Account-Meta-"))
+        self.route("HEAD", "/AUTH_{project}", lambda call: Answer(204, None, self._account_headers(call)))
         self.route("PUT", container, self.put_container)
         self.route("POST", container, self.set_headers)
-        self.route("HEAD", container, lambda call: Answer(204, None, self._container(call)["headers"]))
+        self.route("HEAD", container, self.show_container)
         self.route("GET", container, self.list_objects)
         self.route("DELETE", container, self.delete_container)
         self.route("PUT", one, self.put_object, public=True)
@@ -49,9 +51,13 @@ class Swift(Service):
         return Answer(status)
 
     def set_headers(self, call: Call) -> None:
-        self._container(call)["headers"] |= {
-            name: call.headers[name] for name in (KEY, VERSIONS) if name in call.headers
-        }
+        _merge(self._container(call)["headers"], call, "X-Container-", VERSIONS)
+
+    def show_container(self, call: Call) -> Json:
+        container = self._container(call)
+        sizes = [each["bytes"] for each in container["objects"].values()]
+        usage = {"X-Container-Object-Count": str(len(sizes)), "X-Container-Bytes-Used": str(sum(sizes))}
+        return Answer(204, None, container["headers"] | usage)
 
     def list_objects(self, call: Call) -> Json:
         objects, after = self._container(call)["objects"], call.option("marker") or ""
@@ -103,6 +109,9 @@ class Swift(Service):
             raise Refuse(401, "The temporary URL is not valid.")
         return container
 
+    def _account_headers(self, call: Call) -> JsonMap:
+        return self.world.tables["accounts"].setdefault(self._account(call), {})
+
     def _account(self, call: Call) -> str:
         if call.params["project"] != call.caller.project_id:
             raise Refuse(403, "The account is another project's.")
@@ -112,3 +121,12 @@ class Swift(Service):
         if container := self.containers.get(self._account(call) + call.params["container"]):
             return container
         raise Refuse(404, "The container could not be found.")
+
+
+def _merge(kept: JsonMap, call: Call, *prefixes: str) -> None:
+    """A header with no value removes the one that was kept."""
+    for name, value in call.headers.items():
+        if name.startswith(prefixes) and value:
+            kept[name] = value
+        elif name.startswith(prefixes):
+            kept.pop(name, None)

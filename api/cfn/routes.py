@@ -1,6 +1,7 @@
 """The endpoint's three routes: actions, and the two kinds of pre-signed URL."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from urllib.parse import parse_qsl, quote
 
 from fastapi import APIRouter, Request, Response
@@ -12,9 +13,11 @@ from stoker.api.cfn.signatures import Signed, mismatch
 from stoker.api.cfn.wire import CfnError, answer, answer_refusal
 from stoker.api.guest_call import GuestCall, json_body
 from stoker.api.replies import BadRequest, reply
+from stoker.engine.reader import Reader
 from stoker.engine.store import guests
 from stoker.engine.store.guests import Holder
-from stoker.schemas.errors import Forbidden, Refusal
+from stoker.resources.guests.credentials import MAY_READ
+from stoker.schemas.errors import Forbidden, NotFound, Refusal
 from stoker.schemas.values import Json
 
 router = APIRouter(tags=["cloudformation"])
@@ -87,10 +90,15 @@ async def _act(signed: Signed) -> Response:
 async def _describe_for_guest(signed: Signed, holder: Holder) -> Json:
     signed.check(holder.secret, await signed.places())
     given, stack = signed.parameters, holder.stack
+    name, others = given.get("LogicalResourceId", ""), holder.incarnation.state.data.get(MAY_READ, ())
     if (
         given["Action"] != "DescribeStackResource"
         or given.get("StackName") not in (stack.name, stack.id, views.arn(stack))
-        or given.get("LogicalResourceId") != holder.incarnation.name
+        or not (name == holder.incarnation.name or others is None or name in others)
     ):
-        raise Forbidden("A guest's key allows only DescribeStackResource, of its own resource.")
+        raise Forbidden("A guest's key allows only DescribeStackResource, of its own resource or its policy's.")
+    if name != holder.incarnation.name:
+        if not (other := await Reader(signed.engine, None).resource(stack.id, name)):
+            raise NotFound(f"The Resource ({name}) could not be found in Stack {stack.name}.")
+        holder = replace(holder, incarnation=other)
     return views.resource_detail(stack, holder.incarnation, await GuestCall(signed.engine, holder).metadata())

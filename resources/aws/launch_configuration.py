@@ -38,7 +38,7 @@ async def like_server(cloud: Cloud, server_id: str) -> JsonMap:
 EBS = {
     "DeleteOnTermination": Property("boolean", "Whether the volume goes with the instance.", default=True),
     "Iops": no_counterpart("number"),
-    "SnapshotId": Property("string", "The snapshot that the volume is made from.", custom="cinder.snapshot"),
+    "SnapshotId": Property("string", "The snapshot that the volume is made from.", refers_to="cinder.snapshot"),
     "VolumeSize": Property("string", "Its size in GiB."),
     "VolumeType": no_counterpart("string"),
 }
@@ -48,6 +48,15 @@ DEVICE = {
     "NoDevice": no_counterpart("map"),
     "VirtualName": no_counterpart("string"),
 }
+
+
+def device_problems(properties: JsonMap) -> Iterable[str]:
+    devices = properties.get("BlockDeviceMappings")
+    for device in devices if isinstance(devices, list) else ():
+        yield from refusals(device, "NoDevice", "VirtualName")
+        yield from refusals(select(device, ("Ebs",)), "Iops", "VolumeType")
+        if select(device, ("Ebs", "SnapshotId")) is None:
+            yield "Each of BlockDeviceMappings needs Ebs, with a SnapshotId."
 
 
 class LaunchConfiguration(ResourceType):
@@ -71,12 +80,7 @@ class LaunchConfiguration(ResourceType):
         yield from refusals(properties, "KernelId", "RamDiskId")
         if "InstanceId" not in properties and not {"ImageId", "InstanceType"} <= properties.keys():
             yield "Without InstanceId, ImageId and InstanceType are required."
-        devices = properties.get("BlockDeviceMappings")
-        for device in devices if isinstance(devices, list) else ():
-            yield from refusals(device, "NoDevice", "VirtualName")
-            yield from refusals(select(device, ("Ebs",)), "Iops", "VolumeType")
-            if select(device, ("Ebs", "SnapshotId")) is None:
-                yield "Each of BlockDeviceMappings needs Ebs, with a SnapshotId."
+        yield from device_problems(properties)
 
     async def observe(self, resource: Existing) -> JsonMap:
         """Notes what groups are to launch. It is here and not in `create`, so that an adopted one has it too."""

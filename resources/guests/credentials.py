@@ -13,6 +13,7 @@ from stoker.schemas.goal import Identity
 from stoker.schemas.values import JsonMap
 
 REGION = "RegionOne"  # of the one-entry catalog that a guest is shown
+MAY_READ = "may_read"  # in the `data` of an access key: the other resources whose metadata it reaches. None is all
 DIGESTS = {"HmacSHA256": hashlib.sha256, "HmacSHA1": hashlib.sha1}
 
 

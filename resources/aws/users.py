@@ -1,0 +1,77 @@
+"""IAM users and keys. No user is made in Keystone: a key is a guest's credential, which reads its stack's metadata."""
+
+from collections.abc import Iterable
+
+from stoker.resources.aws.facade import unsupported
+from stoker.resources.aws.launch_configuration import no_counterpart
+from stoker.resources.contract import Draft, Existing, ResourceType
+from stoker.resources.guests.credentials import MAY_READ
+from stoker.resources.outcomes import Failed
+from stoker.schemas.properties import Attribute, Property
+from stoker.schemas.values import Json, JsonMap
+
+POLICY, USER = "policy", "user"  # in `data`: the resources that each allows. For a user, None is all
+
+
+class AccessPolicy(ResourceType):
+    description = "Limits an AWS::IAM::User to the metadata of some resources."
+    effects = False
+    properties = {"AllowedResources": Property("list", "Names of resources in this stack.", required=True)}
+
+    async def observe(self, resource: Existing) -> JsonMap:
+        resource.data[POLICY] = resource.properties.get("AllowedResources", [])
+        return {}
+
+
+class User(ResourceType):
+    description = "Says what its keys may read. With no AccessPolicy, that is every resource of the stack."
+    effects = False
+    properties = {
+        "Path": Property("string", "Ignored."),
+        "Groups": Property("list", "Ignored."),
+        "LoginProfile": Property(
+            "map", "Ignored, since it cannot log in.", fields={"Password": Property("string", secret=True)}
+        ),
+        "Policies": Property("list", "References to OS::Heat::AccessPolicy resources. AWS's documents are ignored."),
+    }
+
+    async def observe(self, resource: Existing) -> JsonMap:
+        if USER not in resource.data:
+            policies = (name for name in resource.properties.get("Policies", ()) if isinstance(name, str))
+            allowed = [await _data_of(resource, name, POLICY) for name in policies]
+            common = [name for name in allowed[0] if all(name in each for each in allowed)] if allowed else None
+            resource.data[USER] = common
+        return {}
+
+
+class AccessKey(ResourceType):
+    description = "A key with which a guest calls DescribeStackResource. Its reference is the key's id."
+    properties = {
+        "UserName": Property("string", "The AWS::IAM::User, by Ref.", required=True),
+        "Serial": no_counterpart("integer"),
+        "Status": no_counterpart("string"),
+    }
+    attributes = {
+        "UserName": Attribute("string", "The user that it is for.", live=True),
+        "SecretAccessKey": Attribute("string", "What requests are signed with.", live=True, secret=True),
+    }
+
+    def validate(self, properties: JsonMap) -> Iterable[str]:
+        return unsupported(self.properties, properties)
+
+    async def create(self, resource: Draft) -> str:
+        resource.data[MAY_READ] = await _data_of(resource, resource.properties["UserName"], USER)
+        return (await resource.host.guest()).id
+
+    async def discard(self, resource: Draft) -> None:
+        await resource.host.forget()
+
+    async def attribute(self, resource: Existing, name: str) -> Json:
+        return (await resource.host.guest()).secret if name == "SecretAccessKey" else resource.properties.get(name)
+
+
+async def _data_of(resource: Draft, reference: str, kind: str) -> Json:
+    peer = await resource.host.peer(reference)
+    if peer is None or kind not in peer.data:
+        raise Failed(f"{reference} is not a {kind} of this stack, or is not made yet. Name it with Ref.")
+    return peer.data[kind]

@@ -1,0 +1,135 @@
+from urllib.parse import urlsplit
+
+import pytest
+
+from stoker.resources.guests.credentials import sign
+from tests.support.compute import holders, show_server
+from tests.support.groups import heat, members
+from tests.support.networking import attr, hot, ref, routed_network, show, shown
+from tests.support.optional import exists
+
+
+def aws(kind, **properties):
+    return {"type": f"AWS::{kind}", "properties": properties}
+
+
+def instance(names, **properties):
+    return aws("EC2::Instance", **{"ImageId": names.image, "InstanceType": names.flavor, **properties})
+
+
+def web_server(names, tag="blue", **more):
+    rules = [{"IpProtocol": "tcp", "FromPort": "80", "ToPort": 80, "CidrIp": "0.0.0.0/0"}]
+    rules.append({"IpProtocol": "icmp", "FromPort": "-1", "ToPort": "-1"})
+    tags = [{"Key": "colour", "Value": tag}]
+    return hot(
+        {"private": attr("web", "PrivateIp"), "zone": attr("web", "AvailabilityZone"), "public": ref("address")},
+        **routed_network(names),
+        group=aws("EC2::SecurityGroup", GroupDescription="web", SecurityGroupIngress=rules),
+        web=instance(names, SubnetId=ref("subnet"), SecurityGroups=[ref("group")], Tags=tags, **more),
+        address=aws("EC2::EIP"),
+        link=aws("EC2::EIPAssociation", EIP=ref("address"), InstanceId=ref("web")),
+        disk=aws("EC2::Volume", Size=1, AvailabilityZone=attr("web", "AvailabilityZone")),
+        mount=aws("EC2::VolumeAttachment", InstanceId=ref("web"), VolumeId=ref("disk"), Device="/dev/vdb"),
+    )
+
+
+async def test_an_instance_with_its_group_address_and_volume(stoker, cloud, names):
+    stack = await stoker.create(web_server(names))
+    outputs, server, disk = await stack.outputs(), await stack.physical_id("web"), await stack.physical_id("disk")
+    address, group = await shown(cloud, "floatingips", stack, "address"), await stack.physical_id("group")
+    assert (address["floating_ip_address"], address["fixed_ip_address"]) == (outputs["public"], outputs["private"])
+    assert (await show(cloud, "ports", address["port_id"]))["security_groups"] == [group]
+    rules = (await show(cloud, "security-groups", group))["security_group_rules"]
+    inward = {(rule["protocol"], rule["port_range_min"]) for rule in rules if rule["direction"] == "ingress"}
+    assert inward == {("tcp", 80), ("icmp", None)}
+    assert await holders(cloud, disk) == [server]
+
+    await stack.update(web_server(names, "green", InstanceType=names.larger_flavor))
+    changed = await show_server(cloud, server)
+    assert (changed["metadata"], changed["flavor"]["original_name"]) == ({"colour": "green"}, names.larger_flavor)
+    await stack.delete()
+    assert not await exists(cloud, "compute", f"/servers/{server}")
+    assert not await exists(cloud, "block-storage", f"/volumes/{disk}")
+
+
+async def test_a_replaced_instance_hands_on_its_interfaces_and_volume(stoker, cloud, names):
+    def template(user_data):
+        ports = [{"NetworkInterfaceId": ref("second"), "DeviceIndex": 1}, ref("first")]
+        volumes = [{"Device": "/dev/vdb", "VolumeId": ref("disk")}]
+        return hot(
+            {"address": attr("web", "PublicIp")},
+            **routed_network(names),
+            first=aws("EC2::NetworkInterface", SubnetId=ref("subnet"), PrivateIpAddress="10.7.0.20"),
+            second=aws("EC2::NetworkInterface", SubnetId=ref("subnet")),
+            disk=aws("EC2::Volume", Size=1, AvailabilityZone="nova"),
+            web=instance(names, NetworkInterfaces=ports, Volumes=volumes, UserData=user_data),
+        )
+
+    stack = await stoker.create(template("old"))
+    old = await stack.physical_id("web")
+    await stack.update(template("new"))
+    new = await stack.physical_id("web")
+    assert new != old and await stack.outputs() == {"address": "10.7.0.20"}
+    assert await holders(cloud, await stack.physical_id("disk")) == [new]
+    await stack.delete()
+
+
+async def test_an_instance_group_makes_servers(stoker, cloud, names):
+    launch = aws("AutoScaling::LaunchConfiguration", ImageId=names.image, InstanceType=names.flavor)
+    group = aws(
+        "AutoScaling::AutoScalingGroup",
+        AvailabilityZones=["nova"],
+        LaunchConfigurationName=ref("launch"),
+        VPCZoneIdentifier=[ref("subnet")],
+        MinSize=2,
+        MaxSize=2,
+    )
+    stack = await stoker.create(
+        hot({"list": attr("group", "InstanceList")}, **routed_network(names), launch=launch, group=group)
+    )
+    assert [address[:7] for address in (await stack.outputs())["list"].split(",")] == ["10.7.0."] * 2
+    child = await stack.child("group")
+    for name in await members(stack):
+        assert "metering.groupname" in (await show_server(cloud, await child.physical_id(name)))["metadata"]
+    await stack.delete()
+
+
+@pytest.mark.parametrize("given", [{"KernelId": "a"}, {"NetworkInterfaces": [{"DeviceIndex": 1}]}])
+async def test_what_an_instance_cannot_do_is_refused_by_name(stoker, names, given):
+    assert next(iter(given)) in await stoker.refusal(hot(web=instance(names, **given)))
+
+
+async def test_a_bucket_is_a_container(stoker, sandbox, cloud):
+    bucket = aws("S3::Bucket", AccessControl="PublicRead", WebsiteConfiguration={"IndexDocument": "index.html"})
+    stack = await stoker.create(hot({"url": attr("site", "WebsiteURL")}, site=bucket))
+    name = await stack.physical_id("site")
+    headers = (await cloud.request("HEAD", "object-store", f"/{name}")).headers
+    assert (headers["X-Container-Read"], headers["X-Container-Meta-Web-Index"]) == (".r:*", "index.html")
+    assert await stack.outputs() == {"url": f"{await cloud.endpoint('object-store')}/{name}"}
+
+
+async def describe(stoker, stack, keys, name, action="DescribeStackResource"):
+    query = {"Action": action, "StackName": stack.name, "LogicalResourceId": name, "AWSAccessKeyId": keys["id"]}
+    query |= {"SignatureVersion": "2", "SignatureMethod": "HmacSHA256"}
+    query["Signature"] = sign(keys["secret"], "GET", urlsplit(stoker.url).netloc, "/v1/", query.items())
+    return await stoker.request("GET", "/v1/", token=False, params=query)
+
+
+@pytest.mark.parametrize(("policies", "of_the_other"), [([ref("policy")], 403), ([], 200)])
+async def test_an_access_key_reads_what_its_users_policy_allows(stoker, policies, of_the_other):
+    resources = {name: heat("None") | {"metadata": {"said": f"I am {name}"}} for name in ("web", "other")}
+    template = hot(
+        {"id": ref("key"), "secret": attr("key", "SecretAccessKey")},
+        policy=heat("AccessPolicy", AllowedResources=["web"]),
+        user=aws("IAM::User", Policies=policies),
+        key=aws("IAM::AccessKey", UserName=ref("user")),
+        **resources,
+    )
+    stack, neighbour = await stoker.create(template), await stoker.create(template)
+    keys = await stack.outputs()
+    assert "I am web" in (await describe(stoker, stack, keys, "web")).text
+    assert (await describe(stoker, stack, keys, "other")).status == of_the_other
+    assert (await describe(stoker, neighbour, keys, "web")).status == 403
+    assert (await describe(stoker, stack, keys, "web", "DeleteStack")).status == 403
+    await stack.update(hot(**resources))
+    assert (await describe(stoker, stack, keys, "web")).status == 403
