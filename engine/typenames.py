@@ -24,6 +24,7 @@ SUCCESSORS = {
     "Glance": "OS::Glance::WebImage",
     "Magnum": "OS::Magnum::Cluster",
 }
+API_GONE = {"OS::Aodh::Alarm": "Aodh has dropped its alarms on Ceilometer's API. Use a Gnocchi or Prometheus alarm"}
 SERVICES = re.compile(
     r"OS::(Aodh|Barbican|Blazar|Cinder|Designate|Glance|Ironic|Keystone|Magnum|Manila|Mistral|Neutron|Nova|Octavia"
     r"|Sahara|Senlin|Swift|Trove|Zaqar|Zun)::"
@@ -59,6 +60,8 @@ def _resolve(blueprint: Blueprint, written: str, name: str) -> tuple[str, Resour
         successor = SUCCESSORS.get(kind.split("::")[1])
         advice = f" Use {successor}." if successor else ""
         raise Fault(f"The Resource Type ({shown}) is retired, and would create nothing.{advice}")
+    if kind in API_GONE:
+        raise Fault(f"The Resource Type ({shown}) is not available: {API_GONE[kind]}.", kind="ResourceTypeUnavailable")
     service = SERVICES.match(kind)
     if service and not any(known.startswith(service[0]) for known in type_places()):
         cause = f"The Resource Type ({shown}) is not available: no type of {service[1]} is installed."

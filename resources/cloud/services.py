@@ -29,7 +29,7 @@ _KNOWN = [
     Service(["load-balancer"], "/v2"),
     Service(["dns"], "/v2"),
     Service(["key-manager"], "/v1"),
-    Service(["alarming", "alarm"], "/v2"),
+    Service(["alarming", "alarm"], "/v2", makes_trusts=True),
     Service(["messaging", "message"], "/v2"),
 ]
 _BY_TYPE = {name: service for service in _KNOWN for name in service.types}

@@ -46,6 +46,9 @@ NEEDS = {
     "l7": ("OS::Octavia::L7Policy", L7),
     "lb_flavor": ("OS::Octavia::FlavorProfile", {"flavor_data": "{}", "provider_name": "amphora"}),
     "lb_zone": ("OS::Octavia::AvailabilityZoneProfile", {"availability_zone_data": "{}", "provider_name": "amphora"}),
+    "secret": ("OS::Barbican::Secret", {"payload": "a"}),
+    "other_secret": ("OS::Barbican::Secret", {"payload": "b"}),
+    "zone": ("OS::Designate::Zone", {"name": "needed.example.", "email": "root@example.org"}),
     "profile": ("OS::Senlin::Profile", PROFILE),
     "cluster": ("OS::Senlin::Cluster", {"profile": "$profile"}),
 }
@@ -54,6 +57,12 @@ FIRST = {"floating": "routed"}  # what must exist before it, though no property 
 ROUTE = {"destination": "10.9.0.0/24", "nexthop": "10.7.0.9"}
 FORWARD = {"floating_ip": "$floating", "internal_port": "$port", "internal_ip_address": "10.7.0.9", "protocol": "tcp"}
 ROLES = [{"role": "$role", "project": "$project"}]
+LIMIT, HIGHER = {"threshold": 1, "aggregation_method": "mean"}, {"threshold": 2.5}
+METRIC = LIMIT | {"metric": "cpu", "resource_type": "instance"}
+METRICS = LIMIT | {"metrics": ["$unique"]}
+EITHER = {"operator": "or", "rules": [METRICS | {"type": "gnocchi_aggregation_by_metrics_threshold"}] * 2}
+WINDOW = {"time_constraints": [{"name": "night", "start": "0 23 * * *", "duration": 60}]}
+ERROR = {"status": "ERROR"}
 BROKEN = {"provisioning_status": "ERROR"}
 
 _BY_SERVICE = {
@@ -64,8 +73,8 @@ _BY_SERVICE = {
         "FloatingIP": Example({"floating_network": "$external_network", "after": "$routed"}, {"port_id": "$port"}),
         "FloatingIPAssociation": Example({"floatingip_id": "$floating", "port_id": "$port"}),
         "FloatingIPPortForward": Example(FORWARD | {"external_port": 80}, {"external_port": 81}),
-        "Net": Example({"tags": ["a"]}, RENAME, error=("networks", {"status": "ERROR"})),
-        "Port": Example({"network": "$net"}, RENAME, {"network": "$other_net"}, ("ports", {"status": "ERROR"})),
+        "Net": Example({"tags": ["a"]}, RENAME, error=("networks", ERROR)),
+        "Port": Example({"network": "$net"}, RENAME, {"network": "$other_net"}, ("ports", ERROR)),
         "ProviderNet": Example({"network_type": "vxlan", "shared": False}, RENAME, admin=True),
         "QoSBandwidthLimitRule": Example({"policy": "$qos", "max_kbps": 100}, {"max_kbps": 200}, admin=True),
         "QoSDscpMarkingRule": Example({"policy": "$qos", "dscp_mark": 8}, {"dscp_mark": 10}, admin=True),
@@ -92,7 +101,7 @@ _BY_SERVICE = {
         "FloatingIPAssociation": Example({"floating_ip": "$floating", "server_id": "$server"}),
         "HostAggregate": Example({"name": "$unique"}, {"metadata": {"a": "b"}}, admin=True),
         "KeyPair": Example({"name": "$unique"}),
-        "Server": Example(SERVER, {"metadata": {"a": "b"}}, {"user_data": "b"}, ("servers", {"status": "ERROR"})),
+        "Server": Example(SERVER, {"metadata": {"a": "b"}}, {"user_data": "b"}, ("servers", ERROR)),
         "ServerGroup": Example({}, replace={"policies": ["affinity"]}),
     },
     "OS::Cinder": {
@@ -137,6 +146,50 @@ _BY_SERVICE = {
         "Policy": Example({"type": "senlin.policy.deletion-1.0", "properties": {"criteria": "RANDOM"}}, RENAME),
         "Profile": Example(PROFILE, RENAME),
         "Receiver": Example({"cluster": "$cluster", "action": "CLUSTER_SCALE_OUT"}),
+    },
+    "OS::Aodh": {
+        "CompositeAlarm": Example({"composite_rule": EITHER}, NOTE),
+        "EventAlarm": Example({"query": [{"field": "a", "op": "eq", "value": "b"}]}, {"event_type": "a.*"}, WINDOW),
+        "GnocchiAggregationByMetricsAlarm": Example(METRICS, HIGHER),
+        "GnocchiAggregationByResourcesAlarm": Example(METRIC | {"query": "{}"}, HIGHER),
+        "GnocchiResourcesAlarm": Example(METRIC | {"resource_id": "$server"}, HIGHER),
+        "LBMemberHealthAlarm": Example({"pool": "$pool", "stack": "a", "autoscaling_group_id": "b"}, NOTE),
+        "PrometheusAlarm": Example({"query": "up", "threshold": 1}, HIGHER),
+    },
+    "OS::Barbican": {
+        "CertificateContainer": Example({"certificate_ref": "$secret"}, replace=RENAME),
+        "GenericContainer": Example({"secrets": [{"name": "a", "ref": "$secret"}]}, replace=RENAME),
+        "Order": Example({"type": "key", "algorithm": "aes", "bit_length": 256}, replace=RENAME),
+        "RSAContainer": Example({"public_key_ref": "$secret", "private_key_ref": "$other_secret"}, replace=RENAME),
+        "Secret": Example({"payload": "a"}, replace=RENAME),
+    },
+    "OS::Designate": {
+        "RecordSet": Example(
+            {"zone": "$zone", "type": "TXT", "records": ["a"]}, {"records": ["b"]}, RENAME, ("recordsets", ERROR)
+        ),
+        "Zone": Example(
+            {"name": "a.example.", "email": "a@example.org"}, NOTE, {"name": "b.example."}, ("zones", ERROR)
+        ),
+    },
+    "OS::Swift": {
+        "Container": Example({"X-Account-Meta": {"a": "b"}}, replace={"X-Container-Read": ".r:*"}),
+    },
+    "AWS::EC2": {
+        "EIP": Example({"after": "$routed"}, {"InstanceId": "$server"}),
+        "EIPAssociation": Example({"AllocationId": "$floating", "NetworkInterfaceId": "$port"}),
+        "Instance": Example(
+            {"ImageId": "$image", "InstanceType": "$flavor", "SubnetId": "$subnet"},
+            {"Tags": [{"Key": "a", "Value": "b"}]},
+            {"UserData": "b"},
+            ("servers", ERROR),
+        ),
+        "NetworkInterface": Example({"SubnetId": "$subnet"}, {"GroupSet": ["$group"]}, {"Description": "b"}),
+        "SecurityGroup": Example({"GroupDescription": "a"}, {"SecurityGroupIngress": [{"IpProtocol": "icmp"}]}),
+        "Volume": Example({"AvailabilityZone": "nova", "Size": 1}, error=("volumes", {"status": "error"})),
+        "VolumeAttachment": Example({"InstanceId": "$server", "VolumeId": "$volume", "Device": "/dev/vdb"}),
+    },
+    "AWS::S3": {
+        "Bucket": Example({}, replace={"AccessControl": "PublicRead"}),
     },
     "OS::Sahara": {
         "DataSource": Example({"type": "hdfs", "url": "hdfs://a.invalid/in"}, NOTE),

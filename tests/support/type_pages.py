@@ -13,7 +13,7 @@ from tests.support.examples import EXAMPLES
 RAN_ON_A_REAL_SERVICE = {
     f"{prefix}::{name}"
     for prefix, names in {
-        "OS::Cinder": "EncryptedVolumeType QoSAssociation QoSSpecs Volume VolumeAttachment VolumeType",
+        "OS::Cinder": "EncryptedVolumeType QoSAssociation QoSSpecs Quota Volume VolumeAttachment VolumeType",
         "OS::Keystone": "Domain Endpoint Group Project Region Role Service User UserRoleAssignment",
         "OS::Neutron": """
             AddressScope ExtraRoute ExtraRouteSet FloatingIP FloatingIPAssociation FloatingIPPortForward Net Port

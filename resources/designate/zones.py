@@ -1,0 +1,83 @@
+"""Zones and record sets. A change is PENDING until the name servers have it."""
+
+from collections.abc import Iterable
+
+from stoker.resources.contract import Draft, Existing
+from stoker.resources.markers import InDescription
+from stoker.resources.rest import RestType, States
+from stoker.schemas.properties import Attribute, Property
+from stoker.schemas.values import UNKNOWN, Json, JsonMap
+
+STATES = States(ready={"ACTIVE"}, busy={"PENDING"}, error={"ERROR"}, undeletable={"ERROR"}, gone={"DELETED"})
+NOTE_LIMIT = 160
+SHARED = {
+    "ttl": Property("integer", "The seconds for which answers may be cached.", update=True, range=(1, 2**31 - 1)),
+    "description": Property("string", "A note about it.", update=True, length=(None, NOTE_LIMIT)),
+}
+RECORD_TYPES = (
+    *("A", "AAAA", "CNAME", "MX", "SRV", "TXT", "SPF"),
+    *("NS", "PTR", "SSHFP", "SOA", "CAA", "CERT", "NAPTR"),
+)
+
+
+class Zone(RestType):
+    description = "A DNS zone."
+    service, path, plural = "dns", "/zones", "zones"
+    update_method = "PATCH"
+    holds_data = True
+    states = STATES
+    marker = InDescription(limit=NOTE_LIMIT)
+    wire = {"primaries": "masters"}
+    cleared = {"ttl": 3600}  # Designate's own default
+    properties = SHARED | {
+        "name": Property("string", "The domain, with its final dot.", required=True, length=(None, 255)),
+        "type": Property("string", "Whether it is kept here.", default="PRIMARY", allowed=("PRIMARY", "SECONDARY")),
+        "email": Property("string", "Whom to write to about a primary zone.", update=True),
+        "primaries": Property("list", "The servers that a secondary zone copies.", update=True, old_names=["masters"]),
+        "attributes": Property("map", "Keys and values by which Designate chooses a pool."),
+    }
+    attributes = {"serial": Attribute("string", "The serial number of its SOA record.", live=True)}
+
+    def validate(self, properties: JsonMap) -> Iterable[str]:
+        needed = "email" if properties["type"] == "PRIMARY" else "primaries"
+        if properties["type"] is not UNKNOWN and not properties.get(needed):
+            yield f"A {properties['type']} zone needs {needed}."
+
+    def claims(self, properties: JsonMap) -> Iterable[str]:
+        return [f"DNS zone {properties['name']}".lower()]
+
+    def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
+        return {name: found[name] for name in ("ttl", "description", "email")}
+
+    def attribute_of(self, resource: Existing, found: JsonMap, name: str) -> Json:
+        return str(found[name])
+
+
+class RecordSet(RestType):
+    description = "The records of one name and one type in a zone."
+    service, path, plural = "dns", "/zones/{zone}/recordsets", "recordsets"
+    title = "record set"
+    states = STATES
+    marker = InDescription(limit=NOTE_LIMIT, identity=("type",))  # the whole name takes a call to work out
+    generated_name = None
+    properties = SHARED | {
+        "zone": Property("string", "The zone.", required=True, refers_to="designate.zone"),
+        "name": Property("string", "Without a final dot, it is within the zone. Left out, the zone.", length=(0, 255)),
+        "type": Property("string", "The type of the records.", required=True, allowed=RECORD_TYPES),
+        "records": Property("list", "Each as it is written in a zone file.", required=True, update=True),
+    }
+
+    def claims(self, properties: JsonMap) -> Iterable[str]:
+        return [f"{properties['type']} records of {properties.get('name', '')} in {properties['zone']}"]
+
+    def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
+        wanted = resource.properties.get("records", [])
+        records = wanted if set(map(str, wanted)) == set(found["records"]) else found["records"]
+        return {"ttl": found["ttl"], "description": found["description"], "records": records}
+
+    async def create_body(self, resource: Draft) -> JsonMap:
+        body = await super().create_body(resource)
+        if not (name := body.get("name", "")).endswith("."):
+            zone = await self.call(resource, "GET", self.collection_url(resource, "/zones/{zone}"))
+            body["name"] = f"{name}.{zone['name']}".removeprefix(".")
+        return body

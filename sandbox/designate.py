@@ -1,0 +1,70 @@
+"""Designate: zones and record sets. No name is ever served."""
+
+from stoker.sandbox.collection import Collection
+from stoker.sandbox.service import Caller, Refuse, Service
+from stoker.schemas.values import Json, JsonMap
+
+
+class Published(Collection):
+    """Each change is PENDING until the name servers would have it."""
+
+    create_status = update_status = delete_status = 202
+
+    def on_update(self, caller: Caller, found: JsonMap, changes: JsonMap) -> None:
+        if len((found | changes)["description"] or "") > 160:
+            raise Refuse(400, "The description is too long.", "invalid_object")
+        found["status"] = "PENDING"
+        self.later(found, status="ACTIVE")
+
+    def on_delete(self, caller: Caller, found: JsonMap) -> None:
+        found["status"] = "PENDING"
+
+
+class Zones(Published):
+    table, path, required = "zones", "/zones", ("name",)
+    methods = ("GET", "POST", "PATCH", "DELETE")
+    defaults = {"type": "PRIMARY", "ttl": 3600, "description": None, "email": None, "masters": [], "serial": 0}
+    updatable = ("email", "description", "ttl", "masters")
+
+    def on_create(self, caller: Caller, new: JsonMap) -> None:
+        if not new["name"].endswith(".") or not new["email" if new["type"] == "PRIMARY" else "masters"]:
+            raise Refuse(400, "A zone needs a name with a final dot, and an email or masters.", "invalid_object")
+        if self.all(name=new["name"]):
+            raise Refuse(409, "A zone has this name already.", "duplicate_zone")
+        self.on_update(caller, new, {})
+
+    def on_update(self, caller: Caller, found: JsonMap, changes: JsonMap) -> None:
+        super().on_update(caller, found, changes)
+        found["serial"] += 1
+
+    def vanish(self, found: JsonMap) -> None:
+        super().vanish(found)
+        for records in self.world.of(RecordSets).all(zone_id=found["id"]):
+            self.world.of(RecordSets).vanish(records)
+
+
+class RecordSets(Published):
+    table, path, required = "recordsets", "/zones/{zone_id}/recordsets", ("name", "type", "records")
+    defaults = {"ttl": None, "description": None}
+    updatable = ("records", "description", "ttl")
+
+    def on_create(self, caller: Caller, new: JsonMap) -> None:
+        zone = self.world.of(Zones).get(caller, new["zone_id"])
+        if not f".{new['name']}".endswith(f".{zone['name']}"):
+            raise Refuse(400, "The name is not within the zone.", "invalid_recordset_location")
+        if self.all(zone_id=zone["id"], name=new["name"], type=new["type"]):
+            raise Refuse(409, "The zone has such a record set already.", "duplicate_recordset")
+        self.on_update(caller, new, {})
+
+    def on_update(self, caller: Caller, found: JsonMap, changes: JsonMap) -> None:
+        super().on_update(caller, found, changes)
+        self.world.of(Zones).objects[found["zone_id"]]["serial"] += 1
+
+
+class Designate(Service):
+    type, name, root = "dns", "designate", "/v2"
+    root_in_catalog = False
+    collections = (Zones, RecordSets)
+
+    def error_body(self, error: Refuse) -> Json:
+        return {"code": error.status, "type": error.code, "message": str(error)}
