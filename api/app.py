@@ -28,6 +28,7 @@ from stoker.api.routes import (
     stacks,
     system,
     takeovers,
+    ui,
 )
 from stoker.engine.context import Engine
 from stoker.engine.language import read_site
@@ -52,6 +53,7 @@ ROUTERS: list[APIRouter] = [
     cfn.router,
     system.router,
     fleet.router,
+    ui.router,
     lookups.router,  # last: it takes any word after /stacks/ for a name
 ]
 

@@ -70,6 +70,7 @@ def _is_set(name: str) -> bool:
 def _greeting(settings: Settings, url: str, folder: Path, *, simulated: bool) -> str:
     """Valid shell, all of it. The token is read from its file, so that no terminal or log ever shows it."""
     lines = [f"# Stoker is up at {url}, on the cloud {settings.cloud}, with its data in {folder}"]
+    lines += [f"# Its dashboard is at {url}/ui"]
     if settings.auth == "keystone":
         lines += [f"# Register {url}/v1/%(project_id)s in the catalog as the orchestration service."]
     else:

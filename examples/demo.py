@@ -78,6 +78,7 @@ class Story:
         if self._objects() != self._there_before:
             sys.exit("Something was left in the cloud.")
         console.print("\nTo try it yourself: [bold]make install && .venv/bin/stoker up")
+        console.print("Then watch your stacks in a browser, at [bold]http://127.0.0.1:8004/ui")
 
     def _act(self, title: str) -> None:
         if console.is_terminal and self._path:

@@ -15,6 +15,7 @@ from tests.support.waiting import PATIENCE, REAL_CLOUD
 TOKEN = "the-token-of-the-tests"
 SECRET_KEY = "the-secret-key-of-the-tests"
 NO_BROKER = "RABBITMQ IS NOT AVAILABLE, so the queue and the cluster were not tested"
+NO_BROWSER = "CHROMIUM IS NOT AVAILABLE, so the web dashboard was not tested"
 
 
 def pytest_configure(config):
@@ -33,8 +34,9 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_terminal_summary(terminalreporter):
-    if any(NO_BROKER in str(report.longrepr) for report in terminalreporter.stats.get("skipped", [])):
-        terminalreporter.write_sep("!", NO_BROKER, yellow=True, bold=True)
+    for gap in NO_BROKER, NO_BROWSER:
+        if any(gap in str(report.longrepr) for report in terminalreporter.stats.get("skipped", [])):
+            terminalreporter.write_sep("!", gap, yellow=True, bold=True)
 
 
 # Servers
