@@ -56,7 +56,9 @@ async def rebuild(resource: Existing, server: JsonMap, user_data: Callable[[Exis
     new_user_data = _lacks_user_data(resource, server)
     if not (new_image or new_user_data):
         return
-    body: JsonMap = {"imageRef": wanted["image"] if new_image else image}
+    body: JsonMap = {
+        "imageRef": wanted["image"] if new_image else image or await _image_of_root_volume(resource, server)
+    }
     if wanted["image_update_policy"] == "REBUILD_PRESERVE_EPHEMERAL":
         body["preserve_ephemeral"] = True
     if wanted.get("admin_pass"):
@@ -70,6 +72,19 @@ async def rebuild(resource: Existing, server: JsonMap, user_data: Callable[[Exis
     await act(resource, "rebuild", body, USER_DATA_VERSION if new_user_data else None)
     resource.progress["password"] = True
     raise NotYet("The server is being rebuilt")
+
+
+async def _image_of_root_volume(resource: Existing, server: JsonMap) -> str:
+    """Nova rebuilds a server that boots from a volume only with the image that filled it, and leaves the data."""
+    images = {}
+    for attached in server["os-extended-volumes:volumes_attached"]:
+        volume = (await resource.cloud.get("block-storage", f"/volumes/{attached['id']}"))["volume"]
+        for attachment in volume["attachments"]:
+            if attachment["server_id"] == resource.id:
+                images[attachment["device"]] = select(volume, ("volume_image_metadata", "image_id"))
+    if not (images and (image := images[min(images)])):  # only admins are told which device is the root
+        raise Failed("Nova cannot rebuild the server, since its root volume was not made from an image.")
+    return str(image)
 
 
 def _lacks_user_data(resource: Existing, server: JsonMap) -> bool:

@@ -94,6 +94,7 @@ class Volumes(Collection):
             image = self.world.of(Images).objects.get(new.pop("imageRef"))
             if not image or image["status"] != "active":
                 raise Refuse(400, "Invalid image identifier or unable to access requested image.")
+            new["volume_image_metadata"] = {"image_id": image["id"]}
             return {"min_disk": image["min_disk"], "bootable": "true"}
         return self.world.collections[tables[given[0]]].get(caller, new[given[0]]) if given else {}
 

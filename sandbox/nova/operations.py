@@ -96,6 +96,9 @@ class Operations:
         require_known("rebuild", arguments, REBUILD_FIELDS, call.version)
         require_state(server, "rebuild", "ACTIVE", "SHUTOFF", *(["ERROR"] if server["OS-SRV-USG:launched_at"] else []))
         self.servers.require_image(call.caller, arguments["imageRef"], server["_flavor"])
+        root = self.world.tables["volumes"].get(server["_root"])
+        if root and root.get("volume_image_metadata", {}).get("image_id") != arguments["imageRef"]:
+            raise Refuse(400, "Unable to rebuild with a different image for a volume-backed server.")
         if "user_data" in arguments:
             server["_user_data"] = require_user_data(arguments["user_data"])
         server.update({name: arguments[name] for name in ("name", "description", "metadata") if name in arguments})

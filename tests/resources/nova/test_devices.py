@@ -229,3 +229,17 @@ async def test_lost_replies_while_interfaces_change_leave_one_port(stoker, sandb
     (port,) = await ports(cloud, network_id=await stack.physical_id("net"))
     assert [fault.hits for fault in faults] == [1, 1, 1]
     assert await addresses(cloud, await stack.physical_id("web")) == {"10.7.0.102": port["id"]}
+
+
+async def test_a_server_that_boots_from_a_volume_is_rebuilt_for_new_user_data(stoker, cloud, names):
+    def booting(text):
+        root = {"image": names.image, "volume_size": 1, "delete_on_termination": True}
+        data = {"user_data": text, "user_data_update_policy": "REBUILD"}
+        return template(web=server(names, image=None, block_device_mapping_v2=[root], **data))
+
+    stack = await stoker.create(booting("one"))
+    server_id = await stack.physical_id("web")
+    await stack.update(booting("two"))
+    log = (await cloud.get("compute", f"/servers/{server_id}/os-instance-actions"))["instanceActions"]
+    assert await stack.physical_id("web") == server_id and [entry["action"] for entry in log].count("rebuild") == 1
+    await stack.delete()
