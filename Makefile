@@ -4,10 +4,11 @@ PYTHON ?= python3
 PYTEST_ARGS ?=
 CHAOS_ARGS ?=
 ROUNDS ?= 100
+FUZZ_SECONDS ?= 60
 BENCH_ARGS ?=
 BIN := .venv/bin
 
-.PHONY: bench help install demo test test-cloud model chaos check format docs
+.PHONY: bench help install demo test test-cloud model chaos chaos-cloud soak fuzz check format docs
 
 help:  ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
@@ -32,6 +33,18 @@ chaos: .venv/.dev  ## Kill, freeze and restart a private cluster under load, and
 
 bench: .venv/.dev  ## Time a private cluster, beside the Heat at HEAT_URL if that is set
 	$(BIN)/python -m benchmarks.compare $(if $(HEAT_URL),--vs $(HEAT_URL)) $(BENCH_ARGS)
+
+chaos-cloud: .venv/.dev  ## Kill a worker during 50 creates on the cloud named by OS_CLOUD, and count the objects
+	$(BIN)/python -m tests.chaos.real_cloud $(CHAOS_ARGS)
+
+soak: .venv/.dev  ## Update a nested stack 1,000 times while pruning, and print how the database and the memory grow
+	$(BIN)/python -m tests.chaos.soak
+
+fuzz: .venv/.dev  ## Throw generated input at the template compiler, the signature check and the API
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[fuzz]'
+	$(BIN)/python -m tests.fuzz.templates -max_total_time=$(FUZZ_SECONDS) -timeout=10 -len_control=0 -max_len=200
+	$(BIN)/python -m tests.fuzz.signatures -max_total_time=$(FUZZ_SECONDS) -timeout=10 -len_control=0 -max_len=400
+	$(BIN)/python -m tests.fuzz.api --max-time $(FUZZ_SECONDS)
 
 check: .venv/.dev  ## Run the linter, the type checker, the import contracts and the packaging check
 	$(BIN)/ruff check .

@@ -8,6 +8,7 @@ from starlette.routing import Match
 from stoker.api.auth import Authenticator, shared_token
 from stoker.api.cfn import routes as cfn
 from stoker.api.middleware import Envelope
+from stoker.api.openapi import complete
 from stoker.api.replies import error_reply
 from stoker.api.routes import (
     documents,
@@ -67,6 +68,7 @@ def create_app(engine: Engine) -> FastAPI:
     app.state.engine = engine
     app.state.authenticate = _authenticator(engine)
     app.router.routes.extend(route for router in ROUTERS for route in router.routes)
+    app.openapi = lambda: complete(FastAPI.openapi(app))  # type: ignore[method-assign]
     app.add_exception_handler(404, _no_such_path)
     app.add_exception_handler(405, _other_method)
     app.add_middleware(Envelope)

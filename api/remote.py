@@ -17,7 +17,7 @@ from stoker.schemas.values import Json, JsonMap, leaves
 
 MOST_FETCHES = 100
 
-_TEMPLATE_URL = re.compile(rb"https?://[^\s\"'\\]{1,2000}\.(?:yaml|template)")
+_URL = re.compile(r"https?://[^\s\"'\\]+")
 
 
 async def fetch_linked(call: Call, goal: Goal) -> dict[str, str]:
@@ -47,8 +47,8 @@ async def fetch_linked(call: Call, goal: Goal) -> dict[str, str]:
 
 def _mentions_other_templates(goal: Goal) -> bool:
     """A quick look that spares nearly every request the parsing of its files."""
-    text = to_json([goal.template.data, goal.environment.data, goal.files.data])
-    return any(url.decode() not in goal.files.data for url in _TEMPLATE_URL.findall(text))
+    text = to_json([goal.template.data, goal.environment.data, goal.files.data]).decode()
+    return any((".yaml" in url or ".template" in url) and url not in goal.files.data for url in _URL.findall(text))
 
 
 def _named_by(text: str | JsonMap, name: str) -> set[str]:

@@ -52,7 +52,7 @@ class Router(APIRouter):
                 description=handler.__doc__,
                 status_code=status,
                 tags=[handler.__module__.rpartition(".")[2]],
-                openapi_extra=describe(path, rule, query, body),
+                openapi_extra=describe(rule, query, body),
             )
             return handler
 

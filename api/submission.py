@@ -1,5 +1,6 @@
 """From the body of a request to the goal and the options that the engine takes."""
 
+import asyncio
 import json
 from urllib.parse import quote
 
@@ -60,11 +61,10 @@ async def goal_of(call: Call, body: Documents, base: Goal | None = None) -> Goal
             clear=body.clear_parameters if isinstance(body, Patch) else (),
         )
 
-    fetched = bool(body.template_url or body.files_container)
-    goal = await call.digest(make, large=fetched)
+    goal = await asyncio.to_thread(make)  # however small: it may have to wait for a pattern or for yaql
     if linked := await fetch_linked(call, goal):
         files = files | linked
-        goal = await call.digest(make, large=True)
+        goal = await asyncio.to_thread(make)
     return goal
 
 

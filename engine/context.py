@@ -9,7 +9,7 @@ from stoker.engine import metrics
 from stoker.engine.language import Blueprint, bind
 from stoker.engine.queue import Queue
 from stoker.engine.store.database import Database, open_database
-from stoker.engine.store.documents import Documents
+from stoker.engine.store.documents import Documents, stored_size
 from stoker.engine.store.keys import unlock
 from stoker.engine.store.migrate import require_current
 from stoker.engine.store.reads import Reads
@@ -19,6 +19,13 @@ from stoker.schemas.records import Stack
 from stoker.schemas.settings import Settings
 
 CACHED_RESOURCES = 150_000
+BYTES_OF_A_RESOURCE = 300
+
+
+def _weight(blueprint: Blueprint) -> int:
+    """A blueprint keeps its documents in memory. The root is charged for them, since its children share the files."""
+    documents = 0 if blueprint.identity.depth else stored_size(blueprint.goal) // BYTES_OF_A_RESOURCE
+    return min(len(blueprint.names) + 20 + documents, CACHED_RESOURCES // 2)
 
 
 class Engine:
@@ -26,9 +33,7 @@ class Engine:
         self.settings, self.database, self.queue, self.clouds = settings, database, queue, clouds
         self.documents = Documents(database)
         self.reads = Reads(database)
-        self._blueprints: LRUCache[tuple[str, str], Blueprint] = LRUCache(
-            CACHED_RESOURCES, lambda blueprint: min(len(blueprint.names) + 20, CACHED_RESOURCES // 2)
-        )
+        self._blueprints: LRUCache[tuple[str, str], Blueprint] = LRUCache(CACHED_RESOURCES, _weight)
 
     async def blueprint(self, stack: Stack, revision: str | None = None) -> Blueprint:
         key = stack.id, revision or stack.revision

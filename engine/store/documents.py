@@ -20,7 +20,12 @@ Unsaved: TypeAlias = dict[str, tuple[list[str], bytes]]
 
 CACHED_BYTES = 16 * 2**20
 EMPTY = ""  # the key of an empty document, which is not stored
-_STORED = "stored as"
+_STORED, _SIZE = "stored as", "stored size"
+
+
+def stored_size(goal: Goal) -> int:
+    """In bytes, once the goal has been prepared or read."""
+    return sum(document.derived.get(_SIZE, 0) for document in (goal.template, goal.environment, goal.files))
 
 
 class Documents:
@@ -80,6 +85,7 @@ class Documents:
         return self._remember(key, Document(stored["data"], {_STORED: (key, {})}), size)
 
     def _remember(self, key: str, document: Document, size: int) -> Document:
+        document.derived[_SIZE] = size
         return self._cache.setdefault(key, (document, min(size + 1000, CACHED_BYTES // 2)))[0]
 
     async def _fetch(self, keys: list[str]) -> Mapping[str, bytes]:

@@ -122,7 +122,10 @@ async def test_links_follow_a_proxy_only_if_it_is_trusted(stoker, start_stoker, 
 
 @pytest.mark.filterwarnings("error")
 async def test_the_openapi_document_describes_queries_and_bodies(stoker):
-    paths = (await stoker.ok("GET", f"{stoker.url}/openapi.json"))["paths"]
+    answer = await stoker.request("GET", f"{stoker.url}/openapi.json")
+    paths, models = answer.json["paths"], answer.json["components"]["schemas"]
+    assert set(re.findall(r'"\$ref":"([^"]+)', answer.text)) == {f"#/components/schemas/{name}" for name in models}
+    assert [each["name"] for each in paths["/v1/signal/{arn}"]["post"]["parameters"]] == ["arn"]
     stacks = paths["/v1/{project}/stacks"]
     assert {"project", "limit", "tags_any"} <= {each["name"] for each in stacks["get"]["parameters"]}
     assert "template_url" in stacks["post"]["requestBody"]["content"]["application/json"]["schema"]["properties"]

@@ -12,9 +12,9 @@ class Faults:
 
     def all(self):
         """In a random order. The slow restarts of servers come less often than the rest."""
-        quick = [self.kill_a_worker, self.freeze_a_worker, self.lose_a_reply_of_the_cloud]
+        quick = [self.kill_a_worker, self.freeze_a_worker, self.lose_a_reply_of_the_cloud, self.purge_the_queues]
         rare = [self.kill_every_worker, self.drain_a_worker, self.kill_the_api, self.freeze_the_api]
-        faults = 2 * quick + rare + [self.purge_the_queues, self.kill_rabbitmq, self.crash_postgres]
+        faults = 3 * quick + rare + [self.kill_rabbitmq, self.crash_postgres]
         return self._chance.sample(faults, len(faults))
 
     async def kill_a_worker(self):
@@ -59,5 +59,5 @@ class Faults:
 
     async def _freeze(self, process):
         process.freeze()
-        await asyncio.sleep(self._cluster.settings["lease_seconds"] * self._chance.uniform(1.2, 2))
+        await asyncio.sleep(self._cluster.settings["lease_seconds"] * self._chance.uniform(1.1, 1.5))
         process.thaw()

@@ -11,6 +11,7 @@ from tests.support.templates import network, objects_named, objects_recorded
 from tests.support.waiting import eventually
 
 STUCK_SECONDS = 120
+POLL_SECONDS = 0.15
 TWIN_SECONDS = 30  # a twin that a frozen worker makes is removed only once that worker has woken
 
 
@@ -68,7 +69,7 @@ class Users:
             raise Broken("lost", f"the stack was accepted, and then: {found}")
         stack = Stack(self._client, name, found.json["stack"]["id"])
         await self._perhaps_check(stack, 0)
-        for generation in range(1, self._chance.randint(1, 4)):
+        for generation in range(1, self._chance.randint(1, 6)):
             await self._client.ok("PUT", stack.path, json={"template": self._goal(name, generation)})
             await self._perhaps_check(stack, generation)
         await self._client.ok("DELETE", stack.path, also=[404, 409])
@@ -78,16 +79,16 @@ class Users:
             raise Broken("lost", f"a delete was accepted, but the stack is {status}")
 
     def _goal(self, name, generation):
-        """Each has a new subnet half of the time, which replaces it and moves the ports."""
-        member = {"type": "OS::Heat::TestResource", "properties": {"value": str(generation), "wait_secs": 0.05}}
-        group = {"count": self._chance.randint(1, 4), "resource_def": member}
+        """One in four has another subnet, which replaces the usual one and moves the ports."""
+        member = {"type": "OS::Heat::Value", "properties": {"value": str(generation)}}
+        group = {"count": self._chance.randint(1, 2), "resource_def": member}
         template = network(
             name,
-            ports=self._chance.randint(1, 4),
-            cidr=self._chance.choice(["192.0.2.0/24", "198.51.100.0/24"]),
+            ports=self._chance.randint(0, 2),
+            cidr="192.0.2.0/24" if self._chance.random() < 0.75 else "198.51.100.0/24",
             group={"type": "OS::Heat::ResourceGroup", "properties": group},
         )
-        return template | {"outputs": {"generations": {"value": {"get_attr": ["group", "output"]}}}}
+        return template | {"outputs": {"generations": {"value": {"get_attr": ["group", "value"]}}}}
 
     async def _perhaps_check(self, stack, generation):
         self.tally["operations"] += 1
@@ -108,6 +109,7 @@ class Users:
 
     async def _until_complete(self, stack):
         async def at_rest():
+            await asyncio.sleep(POLL_SECONDS)
             return not (status := await stack.status()).endswith("IN_PROGRESS") and status
 
         if (status := await eventually(at_rest, "the operation to end", STUCK_SECONDS)).endswith("FAILED"):
