@@ -15,6 +15,7 @@ from stoker.engine.context import Engine
 from stoker.engine.decision import Decision, Observations, Verdict, decide
 from stoker.engine.desired import Desired, child_goal, desire
 from stoker.engine.handles import Handles, handler_of
+from stoker.engine.inheritance import revised_names
 from stoker.engine.language import Blueprint, Peers, bind
 from stoker.engine.language.expressions import MapOf
 from stoker.engine.language.properties import current_name
@@ -187,6 +188,10 @@ class _Future(Reader):
         members = await nested.members() if nested and handler.needs_members else ()
         outline = Outline(desired.properties, desired.update_policy, future.state.data, members, nested is None)
         outline = replace(outline, most_members=self._engine.settings.max_resources)
+        if nested and members:  # new files can make a rolling update replace members with spares
+            environment = blueprint.registry.for_child(change.name, None)
+            revised = revised_names(await self._present.blueprint(nested.stack), blueprint.goal.files, environment)
+            outline = replace(outline, revised=revised)
         if not handler.foreseeable(outline):
             change.opaque, future.child_id = True, None
             return

@@ -155,6 +155,7 @@ class Arrivals:
         state.hidden_metadata, state.deletion_policy = desired.hidden_metadata, desired.deletion_policy
         state.attributes = await handler.observe(handles.existing(row, Action.ADOPT))
         state.applied = wanted | await handler.live_properties(handles.existing(row, Action.CHECK))
-        state.reference = handler.reference(handles.existing(row, Action.CHECK))
+        reference = handler.reference(handles.existing(row, Action.CHECK))
+        state.reference = None if reference == row.physical_id else reference
         key = self._engine.database.vault.key
         row.claims = [key(handles.stack.project, claim) for claim in handler.claims(state.applied)]

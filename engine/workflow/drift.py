@@ -14,6 +14,7 @@ from stoker.engine.store import watches
 from stoker.engine.store.rows import clean
 from stoker.engine.tree import Tree
 from stoker.engine.workflow.plan import Difference
+from stoker.resources.cloud import Refused
 from stoker.resources.outcomes import Failed, Gone, NotYet, Transient
 from stoker.schemas.records import Incarnation, Stack
 from stoker.schemas.status import Action, Status
@@ -84,7 +85,7 @@ async def _look(tree: Tree, path: str, row: Incarnation, ignore: Sequence[str]) 
     except Gone:
         finding.state = "gone"
     except (Failed, NotYet) as error:
-        finding.state = "unchecked" if isinstance(error, Transient | NotYet) else "broken"
+        finding.state = "unchecked" if isinstance(error, Transient | NotYet | Refused) else "broken"
         finding.reason = None if state.hidden else str(error)
     else:
         for name in sorted(differing(state.applied, state.applied | live)):

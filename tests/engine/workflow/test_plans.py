@@ -125,6 +125,25 @@ async def test_a_rolling_update_may_remove_the_spares_that_it_makes(stoker):
     assert deeds(await apply(stack, wanted("b"))) == {"many": "update", "many/0": "replace", "many/1": "replace"}
 
 
+@pytest.mark.parametrize(("changing", "size"), [("value", 2), ("value", 3), ("update_replace_value", 1)])
+async def test_a_scaling_group_keeps_to_its_plan_through_batches(stoker, changing, size):
+    def files(seed):
+        return {"member.yaml": template(a=thing(**{changing: seed}))}
+
+    def wanted(size):
+        member = {"type": "member.yaml"}
+        sizes, pace = {"min_size": 1, "max_size": 5, "desired_capacity": size}, {"min_in_service": 2}
+        return template(many=resource("OS::Heat::AutoScalingGroup", resource=member, rolling_updates=pace, **sizes))
+
+    stack = await stoker.create(wanted(2), files=files("a"))
+    before = await objects(stack)
+
+    planned = deeds(await apply(stack, wanted(size), files=files("b")))
+
+    gone = before.items() - (await objects(stack)).items()
+    assert {path for path, _ in gone} == {path for path, deed in planned.items() if deed in ("replace", "delete")}
+
+
 def generated(shape, changes):
     """A template with a nested one and a group of those. Each choice is `shape`'s, unless `changes` overrules it."""
 
