@@ -63,11 +63,17 @@ def at_rest(stack: Stack) -> Stack:
     return stack
 
 
-def let_go(stack: Stack) -> None:
-    """Heat answers an abandon before it has begun on it."""
-    stack.ask("DELETE", "/abandon")
+def let_go(stack: Stack) -> dict[str, Any]:
+    """Returns what Heat held at that moment. It answers an abandon before it has begun on it."""
+    advice = f"Stoker has {stack.name}, but Heat has not let go. Do not delete it there: run this again."
+    try:
+        held = dict(stack.ask("DELETE", "/abandon"))
+    except Refused as refusal:
+        fail(f"{refusal}\n{advice}")
     for _ in range(POLLS):
         if at_rest(stack.server.stack(stack.id)).status == "DELETE_COMPLETE":
-            return
+            break
         time.sleep(POLL_SECONDS)
-    fail(f"Stoker has {stack.name}, but Heat has not let go. Do not delete it there: run this again.")
+    else:
+        fail(advice)
+    return held

@@ -2,7 +2,7 @@
 
 import difflib
 import json
-from collections.abc import Iterator
+import textwrap
 from typing import Any
 
 from stoker.cli.client.terminal import Piece, counted, paragraph, safe, say, width
@@ -37,7 +37,7 @@ def show_plan(plan: dict[str, Any]) -> None:
 
 
 def show_difference(name: str, before: Any, after: Any, remark: Piece = "", indent: int = 4) -> None:
-    """On one line if it fits. Else only the parts of a list or map that differ, or the lines of a text."""
+    """On one line if it fits. Else only the keys of a map that differ, the items of a list, or the lines of a text."""
     margin, old, new = " " * indent, _literal(before), _literal(after)
     tail: list[Piece] = ["  ", remark] if remark else []
     room = min(width(), 120) - indent - len(name) - 2 - (len(remark[0]) + 2 if remark else 0)
@@ -47,13 +47,17 @@ def show_difference(name: str, before: Any, after: Any, remark: Piece = "", inde
         say(margin, f"{name}: {old}", (" -> ", "faint"), new, *tail)
     else:
         say(margin, f"{name}:", *tail)
-        if parts := list(_differing_parts(before, after)):
+        if parts := _differing_parts(before, after):
             for key, was, now in parts:
                 show_difference(key, was, now, indent=indent + 2)
             return
-        for row in list(difflib.unified_diff(_rows(before), _rows(after), n=1, lineterm=""))[3:]:
+        for row in list(difflib.unified_diff(_rows(before), _rows(after), n=int(isinstance(after, str)), lineterm=""))[
+            3:
+        ]:
             tone = {"+": "good", "-": "bad"}.get(row[0], "faint")
-            say(margin, ("  ..." if row[0] == "@" else f"  {row[0]} {row[1:]}", tone))
+            sign, text = (" ", "...") if row[0] == "@" else (row[0], safe(row[1:].expandtabs()))
+            for number, part in enumerate(textwrap.wrap(text, max(width() - indent - 4, 20)) or [""]):
+                say(margin, (f"  {' ' if number else sign} {part}", tone))
 
 
 def _show_line(line: dict[str, Any]) -> None:
@@ -100,16 +104,13 @@ def _literal(value: Any) -> str:
 
 
 def _rows(value: Any) -> list[str]:
-    if value is None:
-        return []
+    if isinstance(value, list | None):
+        return [_literal(item) for item in value or ()]
     return value.splitlines() if isinstance(value, str) and "\n" in value else [_literal(value)]
 
 
-def _differing_parts(before: Any, after: Any) -> Iterator[tuple[str, Any, Any]]:
-    kinds = {type(side) for side in (before, after) if side is not None}
-    if kinds == {list}:
-        before, after = ({f"[{index}]": item for index, item in enumerate(side or ())} for side in (before, after))
-    elif kinds != {dict}:
-        return
+def _differing_parts(before: Any, after: Any) -> list[tuple[str, Any, Any]]:
+    if not (isinstance(before, dict | None) and isinstance(after, dict | None)):
+        return []
     before, after = before or {}, after or {}
-    yield from ((key, before.get(key), after.get(key)) for key in before | after if before.get(key) != after.get(key))
+    return [(key, before.get(key), after.get(key)) for key in before | after if before.get(key) != after.get(key)]

@@ -40,7 +40,8 @@ def read_events(stack: Stack, show: Callable[[dict[str, Any]], None], after: int
                 continue
             if not (wait and page["status"].endswith("IN_PROGRESS")):
                 return str(page["status"])
-            _status_line(f"{time.monotonic() - began:.0f} s, {len(running)} running: {', '.join(sorted(running)[:20])}")
+            doing = f"{len(running)} running: {', '.join(sorted(running)[:MOST_NAMED])}" if running else "waiting"
+            _status_line(f"{time.monotonic() - began:.0f} s, {doing}")
             pause = QUICKEST_POLL if page["events"] else min(pause * 1.5, SLOWEST_POLL)
             time.sleep(pause)
     except KeyboardInterrupt:

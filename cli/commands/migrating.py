@@ -15,6 +15,7 @@ from stoker.cli.commands import options as o
 
 commands = typer.Typer()
 
+NOT_TAKEN = ("DELETE", "ADOPT_FAILED", "ADOPT_IN_PROGRESS")
 GUEST_ADDRESS = re.compile(r"/v1/(signal|waitcondition)/|/resources/[^/]+/signal")  # it names its server
 
 
@@ -58,7 +59,7 @@ def migrate(
 def _examine(old: Server, stoker: Server, name: str) -> dict[str, Any]:
     theirs, ours = old.find(name), stoker.find(name)
     if theirs is None or theirs.status.startswith("DELETE"):
-        if ours is None or ours.status.startswith("DELETE") or (theirs and theirs.id != ours.id):
+        if ours is None or ours.status.startswith(NOT_TAKEN) or (theirs and theirs.id != ours.id):
             fail(f"Heat has no stack {name} that could be taken over.")
         state = "migrated" if theirs is None or theirs.status == "DELETE_COMPLETE" else "only Heat has yet to let go"
         return {"stack_name": ours.name, "stack_id": ours.id, "state": state, "losses": []}
@@ -86,7 +87,10 @@ def _migrate(theirs: Stack, stoker: Server, lenient: bool) -> None:
             ours.ask("DELETE", "/abandon")
             read_events(ours, lambda _: None, None, wait=True)
             fail("\n".join([f"{theirs.name} stays with Heat, unchanged, because the takeover was not exact:", *doubts]))
-    if theirs.status != "DELETE_COMPLETE":
+        had = heat.ids(request["export"])
+        if late := [f"{path}: {own}" for path, own in heat.ids(heat.let_go(theirs)).items() if own != had.get(path)]:
+            fail("\n".join([f"Heat changed {theirs.name} at the last moment. Import or delete these objects:", *late]))
+    elif theirs.status != "DELETE_COMPLETE":
         heat.let_go(theirs)
 
 
