@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from stoker.engine.coordinator import Start
 from stoker.engine.handles import handler_of
-from stoker.engine.lifecycle import actions, nesting
+from stoker.engine.lifecycle import actions, nesting, stages
 from stoker.engine.lifecycle.consent import require_consent
 from stoker.engine.lifecycle.hooks import pause_at_hook
 from stoker.engine.lifecycle.ownership import lives_on
@@ -93,6 +93,9 @@ async def release(step: Step) -> None:
         key, claims = step.engine.database.vault.key, handler.claims(row.state.properties)
         wanted = frozenset(claim for claim in claims if key(step.stack.project, claim) in step.task.payload["claims"])
         with suppress(Gone):
+            if row.state.suspended:  # it can give up nothing in that state
+                await stages.resume(step, row)
+                await stages.see_resumed(step, row)
             if await handler.release(replace(step.existing(row, Action.UPDATE), changed=wanted)):
                 row.claims = []
                 return

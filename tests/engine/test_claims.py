@@ -94,3 +94,16 @@ async def test_a_router_interface_that_cannot_be_released_is_left_as_it_was(star
     assert await ids(stack) == before
     await stack.act("check")
     await stack.delete()
+
+
+async def test_a_suspended_holder_is_resumed_so_that_it_can_let_go(start_stoker, sandbox, names):
+    server = resource("OS::Nova::Server", image=names.image, flavor=names.flavor, networks=[{"port": ref("port")}])
+    stoker = await start_stoker(conflict_seconds=0)
+    stack = await stoker.create(network(port=port(), old=server))
+    await stack.act("suspend")
+    await stack.act("check")  # after which updates are accepted again
+
+    await stack.update(network(port=port(), new=server))
+
+    made = await ids(stack)
+    assert sandbox.objects("ports")[made["port"]]["device_id"] == made["new"]
