@@ -60,6 +60,7 @@ class ResourceType:
     support: ClassVar[Support] = "supported"
     service: ClassVar[str | None] = None  # the catalog must list it, such as "network"
     effects: ClassVar[bool] = True  # steps reach outside, so intent is committed before they run
+    landing_seconds: ClassVar[float] = 0  # how long to watch for a dead worker's create, where a second does harm
     holds_data: ClassVar[bool] = False  # never deleted to make room for its successor
     always_updates: ClassVar[bool] = False  # it is made from more than its properties, and an update mends it
     reference_echoes: ClassVar[bool] = False  # its reference stands for its properties, and is hidden when they are

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from stoker.engine.handles import handler_of
 from stoker.engine.lifecycle.step import LeaseLost, Step
-from stoker.resources.outcomes import Gone, NotYet
+from stoker.resources.outcomes import Cause, Gone, NotYet
 from stoker.schemas.records import Flag, Incarnation
 from stoker.schemas.status import Action
 from stoker.schemas.work import TaskKind
@@ -23,6 +23,18 @@ async def locate(step: Step, row: Incarnation) -> None:
             if row.action is not Action.DELETE or not await lives_on(step, row, found):
                 return await keep_id(step, row, found)
     return None
+
+
+def let_it_land(step: Step, row: Incarnation) -> None:
+    """A busy cloud may still be working on the call of a worker that has died, with nothing to show for it yet."""
+    assert row.state.pending
+    notes = row.state.pending.notes
+    if row.state.sent and step.claim.lapses:
+        seconds = min(handler_of(row).landing_seconds, step.engine.settings.twin_seconds)
+        notes.setdefault("lands by", step.now + seconds)
+    if (left := notes.get("lands by", 0) - step.now) > 0:
+        raise NotYet("the outcome of an earlier call", Cause.TIMER, min(left, 1))
+    notes.pop("lands by", None)
 
 
 async def keep_id(step: Step, row: Incarnation, physical_id: str) -> None:

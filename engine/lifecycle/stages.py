@@ -5,7 +5,7 @@ from contextlib import suppress
 from stoker.engine.handles import handler_of
 from stoker.engine.lifecycle.claims import make_room
 from stoker.engine.lifecycle.hooks import pause_at_hook
-from stoker.engine.lifecycle.ownership import keep_id, locate
+from stoker.engine.lifecycle.ownership import keep_id, let_it_land, locate
 from stoker.engine.lifecycle.step import Step
 from stoker.resources.outcomes import Failed, Gone, NotYet, Transient
 from stoker.schemas.records import Incarnation
@@ -17,6 +17,7 @@ async def create(step: Step, row: Incarnation) -> None:
     await locate(step, row)
     if row.physical_id:
         return
+    let_it_land(step, row)
     await make_room(step, row)
     step.start_something()
     state.sent = True

@@ -39,6 +39,7 @@ class Server(GuestServer, RestType):
     version = "2.26"  # shows the tags, and still the flavor's id
     shared_polls = True
     marker = InTags()
+    landing_seconds = 60  # Nova accepts two servers on one port, and then fails either
     properties = PROPERTIES
     attributes = ATTRIBUTES
     wire_attributes = {"instance_name": "OS-EXT-SRV-ATTR:instance_name"}

@@ -45,6 +45,23 @@ async def test_a_new_worker_goes_on_polling_the_server_that_a_dead_one_began(uns
         await stack.delete()
 
 
+async def test_a_server_that_a_busy_cloud_has_yet_to_show_is_not_asked_for_again(start_stoker, sandbox, names):
+    stoker = await start_stoker(workers=0, **QUICK | {"twin_seconds": 60})
+    server = resource("OS::Nova::Server", image=names.image, flavor=names.flavor, networks=[{"network": names.network}])
+    async with Crew(stoker.engine, sandbox).at_work() as crew:
+        slow = sandbox.hold("POST", "/servers$")
+        stack = await stoker.create(template(server=server), expect=None)
+        await slow.reached.wait()
+
+        crew.die()
+        await eventually(lambda: len(sandbox.calls_to("GET", "/servers/detail")) >= 2, "two searches")
+        slow.release()
+
+        await stack.wait("CREATE_COMPLETE")
+        assert len(sandbox.calls_to("POST", "/servers$")) == 1
+        await stack.delete()
+
+
 async def test_a_task_that_kills_every_worker_fails_alone(unstaffed, sandbox):
     def fatal(call):
         """The others are slow, so that each death finds them under way."""
