@@ -57,6 +57,9 @@ class _LoneHost:
     async def repairs(self, name: str) -> bool:
         return False
 
+    async def is_held(self, physical_id: str) -> bool:
+        return False
+
     async def address(self) -> str:
         return "http://stoker.invalid"
 

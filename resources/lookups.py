@@ -59,6 +59,10 @@ KINDS: dict[str, Kind] = {
     "neutron.address_scope": _neutron("Address Scope", "/address-scopes", "address_scopes"),
     "neutron.qos_policy": _neutron("QoS Policy", "/qos/policies", "policies"),
     "neutron.segment": _neutron("Segment", "/segments"),
+    "neutron.port_pair": _neutron("Port pair", "/sfc/port_pairs", "port_pairs"),
+    "neutron.port_pair_group": _neutron("Port pair group", "/sfc/port_pair_groups", "port_pair_groups"),
+    "neutron.flow_classifier": _neutron("Flow classifier", "/sfc/flow_classifiers", "flow_classifiers"),
+    "neutron.taas.tap_service": _neutron("Tap service", "/taas/tap_services", "tap_services"),
     "neutron.floatingip": Kind(
         "Floating IP", "network", "/floatingips", "floatingips", "id", "floating_ip_address", "floating_ip_address"
     ),
@@ -93,6 +97,9 @@ KINDS: dict[str, Kind] = {
     "sahara.cluster": _sahara("Cluster", "/clusters"),
     "sahara.data_source": _sahara("Data source", "/data-sources"),
     "sahara.job_binary": _sahara("Job binary", "/job-binaries", "binaries"),
+    "magnum.cluster_template": Kind(
+        "Cluster template", "container-infra", "/clustertemplates", "clustertemplates", id="uuid", name_filter=None
+    ),
     "designate.zone": Kind("Zone", "dns", "/zones", "zones"),
     "octavia.loadbalancer": _octavia("Load balancer", "loadbalancers"),
     "octavia.listener": _octavia("Listener", "listeners"),

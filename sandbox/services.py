@@ -13,6 +13,8 @@ SERVICES = [
     "stoker.sandbox.aodh:Aodh",
     "stoker.sandbox.barbican:Barbican",
     "stoker.sandbox.designate:Designate",
+    "stoker.sandbox.magnum:Magnum",
+    "stoker.sandbox.mistral:Mistral",
     "stoker.sandbox.swift:Swift",
     "stoker.sandbox.zaqar:Zaqar",
     "stoker.sandbox.guest.service:Guests",

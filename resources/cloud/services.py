@@ -27,6 +27,8 @@ _KNOWN = [
     Service(["clustering", "resource-cluster", "cluster"], "/v1", makes_trusts=True),
     Service(["data-processing"], makes_trusts=True),
     Service(["load-balancer"], "/v2"),
+    Service(["workflowv2", "workflow"], "/v2", makes_trusts=True),
+    Service(["container-infra", "container-infrastructure-management"], "/v1", makes_trusts=True),
     Service(["dns"], "/v2"),
     Service(["key-manager"], "/v1"),
     Service(["alarming", "alarm"], "/v2", makes_trusts=True),

@@ -4,13 +4,19 @@ from stoker.engine.trial import Breach, Trial
 from stoker.resources.neutron.networks import Net
 from stoker.resources.registry import find_type, type_places
 from tests.support.examples import EXAMPLES, Filler
-from tests.support.optional import require
+from tests.support.optional import exists, require
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
 async def test_a_type_keeps_to_the_contract(name, cloud, names, shared_sandbox):
     example = EXAMPLES[name]
     await require(cloud, find_type(name).service, admin=example.admin)
+    if (
+        example.extension
+        and not shared_sandbox
+        and not await exists(cloud, "network", f"/extensions/{example.extension}")
+    ):
+        pytest.skip(f"Neutron lacks {example.extension}")
 
     def spoil(object_id):
         table, fields = example.error

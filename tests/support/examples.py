@@ -11,6 +11,7 @@ class Example:
     replace: dict | None = None
     error: tuple | None = None  # the sandbox's table, and the fields that put an object in an error state
     admin: bool = False
+    extension: str | None = None  # of Neutron, which a real cloud may lack
 
 
 RENAME, NOTE = {"name": "$unique"}, {"description": "changed"}
@@ -19,6 +20,9 @@ HTTP = {"protocol": "HTTP", "protocol_port": 80}
 POOL = {"listener": "$listener", "protocol": "HTTP", "lb_algorithm": "ROUND_ROBIN"}
 L7 = {"listener": "$listener", "action": "REJECT"}
 PROFILE = {"type": "os.nova.server-1.0", "properties": {"image": "$image", "flavor": "$flavor"}}
+MODEL = {"coe": "kubernetes", "image": "$image", "external_network": "$external_network"}
+WORKFLOW = {"type": "direct", "tasks": [{"name": "a", "action": "std.noop"}]}
+VPN = {"router": "$router", "subnet": "$subnet", "after": "$routed"}
 
 NEEDS = {
     "net": ("OS::Neutron::Net", {}),
@@ -31,6 +35,19 @@ NEEDS = {
     "floating": ("OS::Neutron::FloatingIP", {"floating_network": "$external_network"}),
     "group": ("OS::Neutron::SecurityGroup", {}),
     "qos": ("OS::Neutron::QoSPolicy", {}),
+    "ike": ("OS::Neutron::IKEPolicy", {}),
+    "ipsec": ("OS::Neutron::IPsecPolicy", {}),
+    "vpn": ("OS::Neutron::VPNService", VPN),
+    "label": ("OS::Neutron::MeteringLabel", {}),
+    "tap": ("OS::Neutron::TaaS::TapService", {"port": "$port"}),
+    "pair": ("OS::Neutron::PortPair", {"ingress": "$port", "egress": "$port"}),
+    "pairs": ("OS::Neutron::PortPairGroup", {"port_pairs": ["$pair"]}),
+    "flow": ("OS::Neutron::FlowClassifier", {"logical_source_port": "$port"}),
+    "vpc": ("AWS::EC2::VPC", {}),
+    "vpc_subnet": ("AWS::EC2::Subnet", {"VpcId": "$vpc", "CidrBlock": "10.7.0.0/24"}),
+    "table": ("AWS::EC2::RouteTable", {"VpcId": "$vpc"}),
+    "model": ("OS::Magnum::ClusterTemplate", MODEL),
+    "workflow": ("OS::Mistral::Workflow", WORKFLOW),
     "server": ("OS::Nova::Server", SERVER),
     "volume": ("OS::Cinder::Volume", {"size": 1}),
     "volume_type": ("OS::Cinder::VolumeType", {"name": "$unique"}),
@@ -63,6 +80,9 @@ METRICS = LIMIT | {"metrics": ["$unique"]}
 EITHER = {"operator": "or", "rules": [METRICS | {"type": "gnocchi_aggregation_by_metrics_threshold"}] * 2}
 WINDOW = {"time_constraints": [{"name": "night", "start": "0 23 * * *", "duration": 60}]}
 ERROR = {"status": "ERROR"}
+SITE = {"vpnservice_id": "$vpn", "ikepolicy_id": "$ike", "ipsecpolicy_id": "$ipsec", "psk": "a", "dpd": {}}
+SITE |= {"peer_address": "192.0.2.1", "peer_id": "192.0.2.1", "peer_cidrs": ["10.9.0.0/24"]}
+COUNTED = {"metering_label_id": "$label", "remote_ip_prefix": "10.9.0.0/24"}
 BROKEN = {"provisioning_status": "ERROR"}
 
 _BY_SERVICE = {
@@ -94,6 +114,20 @@ _BY_SERVICE = {
         "Subnet": Example({"network": "$net", "cidr": "10.8.0.0/24"}, RENAME, {"cidr": "10.9.0.0/24"}),
         "SubnetPool": Example({"prefixes": ["10.51.0.0/16"]}, RENAME),
         "Trunk": Example({"port": "$port"}, RENAME),
+        "IKEPolicy": Example({"lifetime": {"value": 90}}, {"pfs": "group14"}, extension="vpnaas"),
+        "IPsecPolicy": Example({}, NOTE, {"pfs": "group14"}, extension="vpnaas"),
+        "IPsecSiteConnection": Example(
+            SITE, NOTE, {"mtu": 1400}, ("ipsec_site_connections", ERROR), extension="vpnaas"
+        ),
+        "VPNService": Example(VPN, NOTE, error=("vpnservices", ERROR), extension="vpnaas"),
+        "MeteringLabel": Example({"description": "a"}, replace=NOTE, admin=True, extension="metering"),
+        "MeteringRule": Example(COUNTED, replace={"direction": "egress"}, admin=True, extension="metering"),
+        "FlowClassifier": Example(NEEDS["flow"][1], NOTE, {"protocol": "udp"}, extension="sfc"),
+        "PortChain": Example({"port_pair_groups": ["$pairs"]}, {"flow_classifiers": ["$flow"]}, extension="sfc"),
+        "PortPair": Example(NEEDS["pair"][1], NOTE, extension="sfc"),
+        "PortPairGroup": Example(NEEDS["pairs"][1], NOTE, extension="sfc"),
+        "TaaS::TapFlow": Example({"port": "$port", "tap_service": "$tap"}, NOTE, {"direction": "IN"}, extension="taas"),
+        "TaaS::TapService": Example({"port": "$port"}, RENAME, extension="taas"),
     },
     "OS::Nova": {
         "Flavor": Example({"ram": 64, "vcpus": 1}, {"extra_specs": {"a": "b"}}, {"ram": 128}, admin=True),
@@ -171,6 +205,19 @@ _BY_SERVICE = {
             {"name": "a.example.", "email": "a@example.org"}, NOTE, {"name": "b.example."}, ("zones", ERROR)
         ),
     },
+    "OS::Magnum": {
+        "BayModel": Example(MODEL),
+        "Cluster": Example(
+            {"cluster_template": "$model"},
+            {"node_count": 2},
+            RENAME,
+            ("container_clusters", {"status": "UPDATE_FAILED"}),
+        ),
+        "ClusterTemplate": Example(MODEL, {"public": True}, {"flavor": "$flavor"}, admin=True),
+    },
+    "OS::Mistral": {
+        "CronTrigger": Example({"workflow": {"name": "$workflow"}, "pattern": "0 0 1 1 *"}, replace=RENAME),
+    },
     "OS::Swift": {
         "Container": Example({"X-Account-Meta": {"a": "b"}}, replace={"X-Container-Read": ".r:*"}),
     },
@@ -185,6 +232,11 @@ _BY_SERVICE = {
         ),
         "NetworkInterface": Example({"SubnetId": "$subnet"}, {"GroupSet": ["$group"]}, {"Description": "b"}),
         "SecurityGroup": Example({"GroupDescription": "a"}, {"SecurityGroupIngress": [{"IpProtocol": "icmp"}]}),
+        "RouteTable": Example({"VpcId": "$vpc"}),
+        "Subnet": Example(NEEDS["vpc_subnet"][1], replace={"CidrBlock": "10.8.0.0/24"}),
+        "SubnetRouteTableAssociation": Example({"RouteTableId": "$table", "SubnetId": "$vpc_subnet"}),
+        "VPC": Example({}, replace={"CidrBlock": "10.8.0.0/16"}),
+        "VPCGatewayAttachment": Example({"VpcId": "$vpc", "after": "$table"}),
         "Volume": Example({"AvailabilityZone": "nova", "Size": 1}, error=("volumes", {"status": "error"})),
         "VolumeAttachment": Example({"InstanceId": "$server", "VolumeId": "$volume", "Device": "/dev/vdb"}),
     },

@@ -133,3 +133,26 @@ async def test_an_access_key_reads_what_its_users_policy_allows(stoker, policies
     assert (await describe(stoker, stack, keys, "web", "DeleteStack")).status == 403
     await stack.update(hot(**resources))
     assert (await describe(stoker, stack, keys, "web")).status == 403
+
+
+async def test_a_vpc_reaches_the_outside_through_its_route_table(stoker, cloud, names):
+    stack = await stoker.create(
+        hot(
+            vpc=aws("EC2::VPC", CidrBlock="10.7.0.0/16"),
+            subnet=aws("EC2::Subnet", VpcId=ref("vpc"), CidrBlock="10.7.1.0/24"),
+            internet=aws("EC2::InternetGateway"),
+            attached=aws("EC2::VPCGatewayAttachment", VpcId=ref("vpc"), InternetGatewayId=ref("internet")),
+            table=aws("EC2::RouteTable", VpcId=ref("vpc")),
+            routed=aws("EC2::SubnetRouteTableAssociation", RouteTableId=ref("table"), SubnetId=ref("subnet")),
+            port=aws("EC2::NetworkInterface", SubnetId=ref("subnet")),
+            address=aws("EC2::EIP"),
+            link=aws(
+                "EC2::EIPAssociation", AllocationId=attr("address", "AllocationId"), NetworkInterfaceId=ref("port")
+            ),
+        )
+    )
+    assert (await shown(cloud, "floatingips", stack, "address"))["router_id"] == await stack.physical_id("table")
+    name = {"name": (await shown(cloud, "networks", stack, "vpc"))["name"]}
+    assert len(await cloud.list("network", "/routers", "routers", query=name)) == 1
+    await stack.delete()
+    assert not await cloud.list("network", "/routers", "routers", query=name)

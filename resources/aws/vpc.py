@@ -1,0 +1,196 @@
+"""A VPC is a network, with a router of the same name. Each route table is a further router, tagged with the VPC."""
+
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+from stoker.resources.aws.addresses import external_network
+from stoker.resources.aws.facade import Facade, unsupported
+from stoker.resources.aws.launch_configuration import no_counterpart
+from stoker.resources.aws.networking import IGNORED_TAGS
+from stoker.resources.contract import Draft, Existing, ResourceType
+from stoker.resources.neutron import networks, order, routers, subnets
+from stoker.resources.neutron.base import NETWORK
+from stoker.resources.neutron.links import Link
+from stoker.resources.outcomes import Failed, Gone
+from stoker.schemas.properties import Attribute, Property
+from stoker.schemas.values import Json, JsonMap
+
+VPC_ID = Property("string", "The VPC.", required=True, refers_to="neutron.network")
+ROUTER, INTERFACE = routers.Router(), routers.RouterInterface()
+
+
+def _tag(vpc: Json) -> str:
+    return f"vpc:{vpc}"
+
+
+async def _routers(resource: Draft, **filters: str) -> list[JsonMap]:
+    return await resource.cloud.list(NETWORK, "/routers", "routers", query=filters)
+
+
+async def _main_router(resource: Draft, vpc: str) -> JsonMap:
+    network = (await resource.cloud.get(NETWORK, f"/networks/{vpc}"))["network"]
+    found = await _routers(resource, name=network["name"], project_id=network["tenant_id"]) if network["name"] else []
+    if len(found) != 1:
+        raise (Failed if found else Gone)(f"The network {vpc} is no VPC: {len(found)} routers have its name.")
+    return found[0]
+
+
+async def _plug(resource: Draft, router: str, subnet: str, *, joined: bool) -> None:
+    ends = replace(resource, properties={"router": router, "subnet": subnet})
+    if await INTERFACE.is_linked(ends) != joined:
+        await (INTERFACE.link if joined else INTERFACE.unlink)(ends)
+
+
+async def _set_gateway(resource: Draft, router: str, network: str | None) -> None:
+    gateway = {"network_id": network} if network else {}
+    await resource.cloud.put(NETWORK, f"/routers/{router}", {"router": {routers.GATEWAY: gateway}})
+
+
+class VPC(Facade):
+    description = "A Neutron network, and a router for its subnets."
+    service, behind = NETWORK, networks.Net()
+    counterparts = {}
+    properties = {
+        "CidrBlock": Property("string", "Ignored: each subnet has its own block."),
+        "InstanceTenancy": Property("string", "Only shared hosts are offered.", default="default", allowed=["default"]),
+        "Tags": IGNORED_TAGS,
+    }
+
+    async def configure(self, resource: Existing) -> None:
+        """The router has the network's token, and so its name and its marker."""
+        if not await ROUTER.marked(router := replace(resource, properties={})):
+            await ROUTER.create(router)
+
+    async def delete(self, resource: Existing) -> None:
+        with suppress(Gone):  # by name, since the router of an adopted VPC bears no token
+            router = await _main_router(resource, resource.id)
+            await resource.cloud.delete(NETWORK, f"/routers/{router['id']}")
+        await super().delete(resource)
+
+    async def discard(self, resource: Draft) -> None:
+        for router in await ROUTER.marked(replace(resource, properties={})):
+            await resource.cloud.delete(NETWORK, f"/routers/{router}")
+
+
+class Subnet(Facade):
+    description = "A Neutron subnet, joined to its VPC's router."
+    service, behind = NETWORK, subnets.Subnet()
+    counterparts = {"CidrBlock": "cidr", "VpcId": "network"}
+    properties = {
+        "AvailabilityZone": Property("string", "Only given back as the attribute."),
+        "CidrBlock": Property("string", "Its block of addresses.", required=True, custom="net_cidr"),
+        "VpcId": VPC_ID,
+        "Tags": IGNORED_TAGS,
+    }
+    attributes = {"AvailabilityZone": Attribute("string", "The property of that name.")}
+
+    def provides(self, properties: JsonMap) -> Iterable[Hashable]:
+        return [*super().provides(properties), order.ANY_INTERFACE]
+
+    def shown(self, resource: Existing, attributes: JsonMap) -> JsonMap:
+        return {"AvailabilityZone": resource.properties.get("AvailabilityZone")}
+
+    async def configure(self, resource: Existing) -> None:
+        router = await _main_router(resource, resource.properties["VpcId"])
+        await _plug(resource, router["id"], resource.id, joined=True)
+
+    async def delete(self, resource: Existing) -> None:
+        with suppress(Gone):
+            router = await _main_router(resource, resource.properties["VpcId"])
+            await _plug(resource, router["id"], resource.id, joined=False)
+        await super().delete(resource)
+
+
+class RouteTable(Facade):
+    description = "A Neutron router, with the same way out as its VPC."
+    service, behind = NETWORK, ROUTER
+    counterparts = {}
+    properties = {"VpcId": VPC_ID, "Tags": IGNORED_TAGS}
+
+    def provides(self, properties: JsonMap) -> Iterable[Hashable]:
+        return [_tag(properties["VpcId"])]
+
+    def reshaped(self, known: JsonMap) -> JsonMap:
+        return {"tags": [_tag(known.get("VpcId"))]}
+
+    async def configure(self, resource: Existing) -> None:
+        await super().configure(resource)
+        if gateway := (await _main_router(resource, resource.properties["VpcId"])).get(routers.GATEWAY):
+            await _set_gateway(resource, resource.id, gateway["network_id"])
+
+
+class RouteTableAssociation(Link):
+    description = "Moves a subnet from its VPC's router to a route table's, and back when it is deleted."
+    title = "association"
+    properties = {
+        "RouteTableId": Property("string", "The route table.", required=True, refers_to="neutron.router"),
+        "SubnetId": Property("string", "The subnet.", required=True, refers_to="neutron.subnet"),
+    }
+
+    def provides(self, properties: JsonMap) -> Iterable[Hashable]:
+        return [order.ANY_INTERFACE]
+
+    def claims(self, properties: JsonMap) -> Iterable[str]:
+        return INTERFACE.claims({"subnet": properties["SubnetId"]})
+
+    async def is_linked(self, resource: Draft) -> bool:
+        ends = {"router": resource.properties["RouteTableId"], "subnet": resource.properties["SubnetId"]}
+        return await INTERFACE.is_linked(replace(resource, properties=ends))
+
+    async def link(self, resource: Draft) -> None:
+        await self._move(resource, await self._home(resource), resource.properties["RouteTableId"])
+
+    async def unlink(self, resource: Draft) -> None:
+        await self._move(resource, resource.properties["RouteTableId"], await self._home(resource))
+
+    async def _home(self, resource: Draft) -> str:
+        subnet = (await resource.cloud.get(NETWORK, f"/subnets/{resource.properties['SubnetId']}"))["subnet"]
+        return str((await _main_router(resource, subnet["network_id"]))["id"])
+
+    async def _move(self, resource: Draft, old: str, new: str) -> None:
+        await _plug(resource, old, resource.properties["SubnetId"], joined=False)
+        await _plug(resource, new, resource.properties["SubnetId"], joined=True)
+
+
+class InternetGateway(ResourceType):
+    description = "Stands for the cloud's first external network. It makes nothing."
+    effects = False
+    properties = {"Tags": IGNORED_TAGS}
+
+
+class GatewayAttachment(Link):
+    description = "Gives a VPC's router and route tables a gateway on the first external network."
+    title = "gateway"
+    properties = {
+        "VpcId": VPC_ID,
+        "InternetGatewayId": Property("string", "The AWS::EC2::InternetGateway."),
+        "VpnGatewayId": no_counterpart("string"),
+    }
+
+    def validate(self, properties: JsonMap) -> Iterable[str]:
+        return unsupported(self.properties, properties)
+
+    def provides(self, properties: JsonMap) -> Iterable[Hashable]:
+        return [order.ANY_GATEWAY]
+
+    def follows(self, properties: JsonMap) -> Iterable[Hashable]:
+        return [_tag(properties["VpcId"])]
+
+    def claims(self, properties: JsonMap) -> Iterable[str]:
+        return [f"gateway of VPC {properties['VpcId']}"]
+
+    async def is_linked(self, resource: Draft) -> bool:
+        return bool((await _main_router(resource, resource.properties["VpcId"])).get(routers.GATEWAY))
+
+    async def link(self, resource: Draft) -> None:
+        await self._point(resource, await external_network(resource))
+
+    async def unlink(self, resource: Draft) -> None:
+        await self._point(resource, None)
+
+    async def _point(self, resource: Draft, network: str | None) -> None:
+        """The VPC's own router is last, since it tells whether this has been done."""
+        vpc = resource.properties["VpcId"]
+        for router in [*await _routers(resource, tags=_tag(vpc)), await _main_router(resource, vpc)]:
+            await _set_gateway(resource, router["id"], network)

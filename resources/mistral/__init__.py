@@ -1,0 +1,3 @@
+"""Mistral: workflows, and triggers that run them by the clock."""
+
+TYPES = {"OS::Mistral::CronTrigger": "triggers:CronTrigger", "OS::Mistral::Workflow": "workflows:Workflow"}

@@ -1,0 +1,62 @@
+"""Mistral: workflows, cron triggers and executions are kept. No task runs, and no trigger fires."""
+
+import json
+
+import yaml
+
+from stoker.sandbox.collection import Collection
+from stoker.sandbox.service import Call, Caller, Refuse, Service
+from stoker.schemas.values import JsonMap
+
+
+class Workflows(Collection):
+    table, path = "workflows", "/workflows"
+
+    def fields(self, call: Call) -> JsonMap:
+        if not isinstance(call.body, bytes):
+            raise Refuse(400, "A definition is sent as plain text.")
+        document = yaml.safe_load(call.body)
+        version, [(name, definition)] = document.pop("version"), document.items()
+        if version != "2.0" or any("_" in key for task in definition["tasks"].values() for key in task):
+            raise Refuse(400, "The definition is not in version 2.0 of the language.")
+        return {"name": name, "definition": call.body.decode()}
+
+    def on_create(self, caller: Caller, new: JsonMap) -> None:
+        if self.all(name=new["name"], project_id=caller.project_id):
+            raise Refuse(409, "A workflow has this name already.")
+
+    def on_delete(self, caller: Caller, found: JsonMap) -> None:
+        if self.world.of(CronTriggers).all(workflow_id=found["id"]):
+            raise Refuse(400, "The workflow has cron triggers.")
+
+    def reply(self, found: JsonMap, call: Call) -> JsonMap:
+        return {"workflows": [self.view(found)]} if call.method == "POST" else self.view(found)
+
+
+class CronTriggers(Collection):
+    table, path, required = "cron_triggers", "/cron_triggers", ("name", "workflow_name")
+    methods = ("GET", "POST", "DELETE")
+    defaults = {"remaining_executions": None, "next_execution_time": None}
+
+    def on_create(self, caller: Caller, new: JsonMap) -> None:
+        workflows = self.world.of(Workflows)
+        named = workflows.all(name=new["workflow_name"], project_id=caller.project_id)
+        new["workflow_id"] = (named[0] if named else workflows.get(caller, new["workflow_name"]))["id"]
+        if self.all(name=new["name"], project_id=caller.project_id):
+            raise Refuse(409, "A trigger has this name already.")
+
+
+class Executions(Collection):
+    table, path, required = "executions", "/executions", ("workflow_id",)
+    methods = ("GET", "POST", "DELETE")
+    defaults = {"state": "RUNNING", "input": "{}", "params": "{}", "output": "{}"}
+
+    def on_create(self, caller: Caller, new: JsonMap) -> None:
+        new["workflow_name"] = self.world.of(Workflows).get(caller, new["workflow_id"])["name"]
+        if not isinstance(json.loads(new["input"]), dict):
+            raise Refuse(400, "The input is a map, as JSON text.")
+
+
+class Mistral(Service):
+    type, name, root = "workflowv2", "mistral", "/v2"
+    collections = (Workflows, CronTriggers, Executions)
