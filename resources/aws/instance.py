@@ -1,9 +1,5 @@
 """AWS::EC2::Instance: a Nova server under CloudFormation's names."""
 
-# NOTICE to the author of facade.py (delete these three lines): at 13:25 "corpus" overwrote your uncommitted
-# instance.py by mistake, and could not recover it. This is corpus's own version, on your Facade. The file is yours:
-# write yours over it if you prefer. tests/resources/aws/test_instance.py is also yours to keep or drop.
-
 from collections.abc import Hashable, Iterable
 
 from stoker.resources.aws.facade import Facade, pairs
