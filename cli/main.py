@@ -8,7 +8,7 @@ import typer
 
 from stoker.cli.client.server import Refused
 from stoker.cli.client.terminal import ThereAreChanges, complain
-from stoker.cli.commands import changing, guarding, migrating, reading, validating
+from stoker.cli.commands import changing, guarding, migrating, operating, reading, validating
 from stoker.schemas.errors import Refusal
 
 app = typer.Typer(
@@ -19,7 +19,7 @@ app = typer.Typer(
 )
 db = typer.Typer(help="Look after the database.", no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(db, name="db")
-for module in changing, guarding, reading, validating, migrating:
+for module in changing, guarding, reading, validating, migrating, operating:
     app.add_typer(module.commands)
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]

@@ -17,6 +17,12 @@ async def unlock(database: Database) -> None:
     database.vault.hash_key = database.vault.decrypt(await database.pool.fetchval(SQL["hash_key"]))
 
 
+async def verify(database: Database) -> None:
+    """Raises what `unlock` would, and ties a new database to no secret."""
+    if sealed := await database.pool.fetchval(SQL["hash_key"]):
+        database.vault.decrypt(sealed)
+
+
 async def reseal(database: Database) -> Counter[str]:
     """Goes on until a look at every table finds nothing under an old secret, and counts the values by table.
 
