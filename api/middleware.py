@@ -5,10 +5,12 @@ import time
 import uuid
 
 import structlog
+from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from stoker.api.replies import BadRequest, reply_to_error
 from stoker.engine.metrics import REQUESTS
+from stoker.resources import tracing
 
 # An ARN ends in NAME/ID, so clients put one wherever those two go. (An ARN with nothing after it is redirected.)
 _ARN_PREFIX = re.compile(r"(?<=/stacks/)arn:openstack:heat::[^/]*:stacks/(?=[^/]+/[^/]+/)")
@@ -39,7 +41,10 @@ class Envelope:
         try:
             if "\0" in scope["path"] or b"%00" in scope["query_string"]:  # Postgres cannot even compare such text
                 raise BadRequest("The address holds a NUL character.")
-            await self.app(scope, receive, send_with_id)
+            if scope["method"] == "GET":
+                await self.app(scope, receive, send_with_id)
+            else:
+                await self._traced(scope, receive, send_with_id, request_id)
         except Exception as error:
             if status:
                 raise
@@ -47,5 +52,18 @@ class Envelope:
         # Clients poll, so reads that went well are not worth a line. The query is left out: it may hold a signature.
         write = log.debug if scope["method"] == "GET" and status < 400 else log.info
         elapsed = round((time.perf_counter() - began) * 1000, 1)
-        REQUESTS.labels(getattr(scope.get("route"), "name", "none"), f"{status // 100}xx").observe(elapsed / 1000)
+        REQUESTS.labels(_route_name(scope), f"{status // 100}xx").observe(elapsed / 1000)
         write("request", method=scope["method"], path=scope["path"], status=status, ms=elapsed)
+
+    async def _traced(self, scope: Scope, receive: Receive, send: Send, request_id: str) -> None:
+        with tracing.span("request", Headers(scope=scope)) as span:
+            try:
+                await self.app(scope, receive, send)
+            finally:
+                if span:
+                    span.update_name(_route_name(scope))
+                    span.set_attribute("stoker.request", request_id)
+
+
+def _route_name(scope: Scope) -> str:
+    return str(getattr(scope.get("route"), "name", "none"))

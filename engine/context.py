@@ -1,19 +1,21 @@
 """What a process holds once, and hands to everything in the engine."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from cachetools import LRUCache
 
-from stoker.engine import metrics
+from stoker.engine import metrics, notifications
 from stoker.engine.language import Blueprint, bind
 from stoker.engine.queue import Queue
+from stoker.engine.store import traces
 from stoker.engine.store.database import Database, open_database
 from stoker.engine.store.documents import Documents, stored_size
 from stoker.engine.store.keys import unlock
 from stoker.engine.store.migrate import require_current
 from stoker.engine.store.reads import Reads
 from stoker.engine.store.trees import Trees
+from stoker.resources import tracing
 from stoker.resources.cloud import Clouds
 from stoker.schemas.records import Stack
 from stoker.schemas.settings import Settings
@@ -33,6 +35,7 @@ class Engine:
         self.settings, self.database, self.queue, self.clouds = settings, database, queue, clouds
         self.documents = Documents(database)
         self.reads = Reads(database)
+        self.notify: Callable[[notifications.Notification], None] | None = None
         self._blueprints: LRUCache[tuple[str, str], Blueprint] = LRUCache(CACHED_RESOURCES, _weight)
 
     async def blueprint(self, stack: Stack, revision: str | None = None) -> Blueprint:
@@ -54,16 +57,23 @@ class Engine:
             await trees.lock([root_id])
             yield trees
             await trees.write()
+            if any(stack.id == root_id for stack in trees.announced):
+                await traces.save_current(connection, root_id)
         self.committed(trees)
         self.queue.publish(trees.ready)
 
     def committed(self, trees: Trees) -> None:
         metrics.count_operations(trees.announced)
+        if self.notify:
+            for stack in trees.announced:
+                self.notify(notifications.of_status(stack))
 
 
 @asynccontextmanager
 async def open_engine(settings: Settings, queue: Queue) -> AsyncIterator[Engine]:
     async with AsyncExitStack() as closing:
+        if settings.tracing:
+            closing.callback(tracing.start())
         database = await closing.enter_async_context(open_database(settings))
         await require_current(database)
         await unlock(database)
@@ -71,4 +81,9 @@ async def open_engine(settings: Settings, queue: Queue) -> AsyncIterator[Engine]
         closing.push_async_callback(clouds.close)
         await queue.start()
         closing.push_async_callback(queue.close)
-        yield Engine(settings, database, queue, clouds)
+        engine = Engine(settings, database, queue, clouds)
+        if url := settings.notification_url:
+            from stoker.engine.queue.notifier import Notifier  # a single process may do without the AMQP library
+
+            engine.notify = (await closing.enter_async_context(Notifier(url.get_secret_value()))).send
+        yield engine

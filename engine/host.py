@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urlsplit
 
-from stoker.engine import inheritance, scaling
+from stoker.engine import inheritance, notifications, scaling
 from stoker.engine.store import guests, metadata
 from stoker.engine.store.software import SoftwareStore
 from stoker.resources.cloud import Cloud
@@ -83,6 +83,10 @@ class EngineHost:
     @property
     def software(self) -> SoftwareStore:
         return SoftwareStore(self.engine.database, self.stack.project)
+
+    def notify(self, event: str, details: JsonMap) -> None:
+        if self.engine.notify:
+            self.engine.notify(notifications.about(self.stack, event, details))
 
     def key(self, purpose: str) -> str:
         return self.engine.database.vault.key("host", self.stack.project, purpose)

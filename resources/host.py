@@ -97,6 +97,9 @@ class Host(Protocol):
     def cloud_as(self, credential: JsonMap | None) -> Cloud:
         """The cloud as someone other than the stack's owner. None is Stoker's own account."""
 
+    def notify(self, event: str, details: JsonMap) -> None:
+        """Tell whoever listens to the operator's notifications."""
+
     def key(self, purpose: str) -> str:
         """A secret that is the same for all who name this purpose in this project."""
 

@@ -27,6 +27,8 @@ class Settings(BaseSettings):
     abandon_and_adopt: bool = Field(False, description="Whether users may abandon stacks, and adopt objects.")
     environment_dir: Path | None = Field(None, description="Environment files that are read before the user's.")
     log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="The least that is logged.")
+    tracing: bool = Field(False, description="Whether traces are exported, as the OTEL_* variables say.")
+    notification_url: SecretStr | None = Field(None, description="RabbitMQ for Heat's notifications, as a URL.")
 
     policy_file: Path | None = Field(None, description="In Keystone mode, rules that override the default policy.")
     token_cache_seconds: float = Field(300, ge=0, description="How long a Keystone token's validation is remembered.")

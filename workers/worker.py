@@ -7,15 +7,14 @@ from contextlib import suppress
 
 import structlog
 
-from stoker.engine import metrics
 from stoker.engine.context import Engine
 from stoker.engine.lifecycle.ownership import UnclaimedObject
-from stoker.engine.lifecycle.run import run
 from stoker.engine.lifecycle.step import LeaseLost, Step
 from stoker.engine.store import tasks
 from stoker.schemas.work import Claim
 from stoker.workers.housekeeping import Housekeeper
 from stoker.workers.suspects import Suspects
+from stoker.workers.watching import run_watched
 from stoker.workers.writer import Writer
 
 DRAIN_SECONDS = 25  # within the 30 that orchestrators allow before they kill
@@ -89,14 +88,12 @@ class Worker:
     async def _run_step(self, claim: Claim) -> None:
         credential = await self._engine.reads.credential(claim.stack.credential_id)
         step = Step(self._engine, claim, credential, self._writer.commit)
-        began = time.perf_counter()
         try:
-            report = await run(step)
+            report = await run_watched(step)
         except UnclaimedObject:
             async with self._engine.locked(claim.task.root_id) as trees:
                 trees.changes.tasks += step.report.spawned
             raise
-        metrics.steps_of((step.row and step.row.state.kind) or "none").observe(time.perf_counter() - began)
         await self._writer.commit(report)
         # Timers only save time: the sweeper finds whatever they would have.
         if report.delay is not None:

@@ -31,7 +31,7 @@ log = structlog.get_logger()
 
 class RabbitQueue:
     def __init__(self, url: str) -> None:
-        self._url = _parse(url)
+        self._url = parse_url(url, "STOKER_AMQP_URL")
         self._link: Link | None = None
         self._outbox: dict[Lane, deque[list[int]]] = {lane: deque(maxlen=OUTBOX_MESSAGES) for lane in Lane}
         self._waiting = asyncio.Event()
@@ -155,12 +155,12 @@ class RabbitQueue:
             raise
 
 
-def _parse(url: str) -> URL:
+def parse_url(url: str, setting: str) -> URL:
     with contextlib.suppress(ValueError):  # whose message may quote part of the password
         parsed = URL(url)
         if parsed.scheme in ("amqp", "amqps") and parsed.host and "@" not in parsed.raw_path_qs + parsed.fragment:
             return parsed
-    raise Unavailable("STOKER_AMQP_URL must look like amqp://USER:PASSWORD@HOST:PORT/VHOST, each part %-encoded")
+    raise Unavailable(f"{setting} must look like amqp://USER:PASSWORD@HOST:PORT/VHOST, each part %-encoded")
 
 
 def _take(waiting: deque[list[int]]) -> list[list[int]]:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Coroutine, Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from urllib.parse import parse_qs, quote, urlsplit
 
+from stoker.resources import tracing
 from stoker.resources.cloud import services
 from stoker.resources.cloud.errors import Reply, refusal
 from stoker.resources.cloud.polls import Polls
@@ -223,7 +224,10 @@ class Cloud:
         for _ in range(2):
             token = await token_for(self._credential, token)
             signed = {"X-Auth-Token": token.text, **headers}
-            reply = await transport.send(service, method, url, signed, body, query, guard)
+            with tracing.child(f"{method} {service}") as span:
+                reply = await transport.send(service, method, url, signed | tracing.headers(), body, query, guard)
+                if span:
+                    span.set_attribute("http.response.status_code", reply.status)
             # Keystone answers 404 to a token whose trust or user is gone. Renewing it tells that from a missing object.
             doubtful = reply.status == 404 and service == "identity" and self._credential
             if reply.status != 401 and not doubtful:

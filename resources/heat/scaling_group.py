@@ -31,6 +31,13 @@ def _new_names(count: int) -> list[str]:
     return [base64.b32encode(secrets.token_bytes(8))[:12].decode().lower() for _ in range(count)]
 
 
+def _notify(resource: Draft, phase: str, capacity: int) -> None:
+    kind, _, amount = resource.progress["resizing"][1].partition(" : ")
+    details = {"adjustment_type": kind, "adjustment": float(amount), "capacity": capacity}
+    details |= {"groupname": resource.physical_name, "message": f"Resizing {resource.physical_name}: {phase}"}
+    resource.host.notify(f"autoscaling.{phase}", details)
+
+
 class ScalingGroup(group.Group):
     """In `data`, "roster" names the members that it should have, oldest first."""
 
@@ -80,19 +87,24 @@ class ScalingGroup(group.Group):
 
     async def prepare(self, resource: Draft) -> None:
         data, capacity = resource.data, self.capacity(resource.properties)
-        request = await resource.host.edit_metadata(alarms.take_up)
+        request, before = await resource.host.edit_metadata(alarms.take_up), data.get("size")
         if request and request["id"] != data.get("request"):
             seconds = capacity.cooldown if request["cooldown"] is None else request["cooldown"]
             data.update(size=request["size"], request=request["id"], cooldown=[seconds, request["reason"]])
         if (size := capacity.size(data)) != data.get("size"):
             data["cooldown"] = [capacity.cooldown, f"ExactCapacity : {size}"]
         data.update(size=size, desired=capacity.desired, limits=[capacity.lowest, capacity.highest])
+        if before not in (None, size):
+            resource.progress["resizing"] = [before, data["cooldown"][1]]
+            _notify(resource, "start", before)
 
     async def settle(self, resource: Draft, reached: bool) -> None:
         served, cooldown = resource.data.get("request"), resource.data.pop("cooldown", None)
         await resource.host.edit_metadata(
             lambda document: alarms.release(document, served, cooldown if reached else None, datetime.now(UTC))
         )
+        if resizing := resource.progress.get("resizing"):
+            _notify(resource, "end" if reached else "error", resource.data["size"] if reached else resizing[0])
 
     async def discard(self, resource: Draft) -> None:
         await resource.host.forget()
