@@ -8,7 +8,7 @@ FUZZ_SECONDS ?= 60
 BENCH_ARGS ?=
 BIN := .venv/bin
 
-.PHONY: bench help install demo test test-cloud model chaos chaos-cloud soak fuzz check format docs
+.PHONY: bench help install demo test test-cloud model chaos chaos-cloud soak fuzz check check-deploy format docs
 
 help:  ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
@@ -52,6 +52,9 @@ check: .venv/.dev  ## Run the linter, the type checker, the import contracts and
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/python .ci/check_wheel.py
+
+check-deploy:  ## Check the chart, the compose file, the units and the alerts; deploy/check names the tools
+	deploy/check
 
 format: .venv/.dev  ## Mend what ruff can
 	$(BIN)/ruff check --fix --exit-zero --quiet .

@@ -1,7 +1,7 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t stoker .
 FROM python:3.11-slim AS build
 COPY . /source
-RUN python -m venv /opt/stoker && /opt/stoker/bin/pip install --no-cache-dir /source
+RUN python -m venv /opt/stoker && /opt/stoker/bin/pip install --no-cache-dir '/source[otel]'
 
 FROM python:3.11-slim
 COPY --from=build /opt/stoker /opt/stoker

@@ -35,7 +35,7 @@ services:
 
   worker:
     <<: *stoker
-    command: [worker]
+    command: [worker, --metrics-host, 0.0.0.0, --metrics-port, "9104"]
     deploy:
       replicas: 2
 
@@ -73,5 +73,29 @@ services:
       interval: 5s
       retries: 30
 
+  prometheus:
+    image: prom/prometheus:v3.5.0
+    profiles: [monitoring]
+    command: [--config.file=/etc/prometheus/prometheus.yaml, --storage.tsdb.path=/prometheus]
+    ports:
+      - 127.0.0.1:9090:9090
+    volumes:
+      - ./prometheus:/etc/prometheus:ro
+      - prometheus:/prometheus
+    restart: unless-stopped
+
+  grafana:
+    image: grafana/grafana:12.1.0
+    profiles: [monitoring]
+    environment:
+      GF_SECURITY_ADMIN_PASSWORD: ${SERVERS_PASSWORD}
+    ports:
+      - 127.0.0.1:3000:3000
+    volumes:
+      - ./grafana/provisioning:/etc/grafana/provisioning:ro
+      - ./grafana/dashboard.json:/etc/grafana/dashboards/stoker.json:ro
+    restart: unless-stopped
+
 volumes:
   postgres:
+  prometheus:
