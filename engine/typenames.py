@@ -24,7 +24,10 @@ SUCCESSORS = {
     "Glance": "OS::Glance::WebImage",
     "Magnum": "OS::Magnum::Cluster",
 }
-API_GONE = {"OS::Aodh::Alarm": "Aodh has dropped its alarms on Ceilometer's API. Use a Gnocchi or Prometheus alarm"}
+API_GONE = dict.fromkeys(
+    ("OS::Aodh::Alarm", "AWS::CloudWatch::Alarm"),
+    "Aodh has dropped its alarms on Ceilometer's API. Use a Gnocchi or Prometheus alarm",
+)
 SERVICES = re.compile(
     r"OS::(Aodh|Barbican|Blazar|Cinder|Designate|Glance|Ironic|Keystone|Magnum|Manila|Mistral|Neutron|Nova|Octavia"
     r"|Sahara|Senlin|Swift|Trove|Zaqar|Zun)::"

@@ -100,6 +100,11 @@ KINDS: dict[str, Kind] = {
     "magnum.cluster_template": Kind(
         "Cluster template", "container-infra", "/clustertemplates", "clustertemplates", id="uuid", name_filter=None
     ),
+    "manila.share_snapshot": Kind("Share snapshot", "shared-file-system", "/snapshots", "snapshots"),
+    "manila.share_network": Kind("Share network", "shared-file-system", "/share-networks", "share_networks"),
+    "manila.security_service": Kind(
+        "Security service", "shared-file-system", "/security-services", "security_services"
+    ),
     "designate.zone": Kind("Zone", "dns", "/zones", "zones"),
     "octavia.loadbalancer": _octavia("Load balancer", "loadbalancers"),
     "octavia.listener": _octavia("Listener", "listeners"),

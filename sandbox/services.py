@@ -15,6 +15,8 @@ SERVICES = [
     "stoker.sandbox.designate:Designate",
     "stoker.sandbox.magnum:Magnum",
     "stoker.sandbox.mistral:Mistral",
+    "stoker.sandbox.manila:Manila",
+    "stoker.sandbox.blazar:Blazar",
     "stoker.sandbox.swift:Swift",
     "stoker.sandbox.zaqar:Zaqar",
     "stoker.sandbox.guest.service:Guests",

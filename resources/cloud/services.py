@@ -29,6 +29,8 @@ _KNOWN = [
     Service(["load-balancer"], "/v2"),
     Service(["workflowv2", "workflow"], "/v2", makes_trusts=True),
     Service(["container-infra", "container-infrastructure-management"], "/v1", makes_trusts=True),
+    Service(["shared-file-system", "sharev2"], "/v2"),
+    Service(["reservation"], "/v1", makes_trusts=True),
     Service(["dns"], "/v2"),
     Service(["key-manager"], "/v1"),
     Service(["alarming", "alarm"], "/v2", makes_trusts=True),

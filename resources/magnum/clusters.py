@@ -95,8 +95,8 @@ class Cluster(MagnumType):
         "create_timeout": Property("integer", "Minutes allowed; 0 is any.", default=60, update=True, range=(0, None)),
     }
     attributes = {
-        **{name: Attribute(each.type, "The property, as Magnum has it.") for name, each in properties.items()
-           if name != "cluster_template"},
+        **dict.fromkeys(("name", "keypair", "discovery_url"), Attribute("string", "As Magnum has it.")),
+        **dict.fromkeys(("node_count", "master_count", "create_timeout"), Attribute("integer", "As Magnum has it.")),
         "cluster_template_id": Attribute("string", "The id of its template."),
         "api_address": Attribute("string", "The URL of its API."),
         "stack_id": Attribute("string", "The driver's name for what it built."),
@@ -106,7 +106,7 @@ class Cluster(MagnumType):
         "node_addresses": Attribute("list", "The workers' addresses.", live=True),
         "status": Attribute("string", "Magnum's status.", live=True),
         "status_reason": Attribute("string", "The reason for it.", live=True),
-    }  # fmt: skip
+    }
 
     def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
         return {"node_count": found["node_count"]}

@@ -5,6 +5,9 @@ from stoker.sandbox.service import Caller, Refuse
 from stoker.schemas.values import JsonMap
 
 NAMED: JsonMap = {"name": "", "description": ""}
+ENDS = [
+    f"{end}_{field}" for end in ("source", "destination") for field in ("ip_prefix", "port_range_min", "port_range_max")
+]
 ALGORITHMS = NAMED | {
     "auth_algorithm": "sha1",
     "encryption_algorithm": "aes-128",
@@ -18,8 +21,8 @@ class Extension(NeutronCollection):
 
     def on_delete(self, caller: Caller, found: JsonMap) -> None:
         for kind in KINDS:
-            if any(table == self.table and self.others(kind.table, **{field: found["id"]})
-                   for field, table in kind.references.items()):  # fmt: skip
+            fields = (field for field, table in kind.references.items() if table == self.table)
+            if any(self.others(kind.table, **{field: found["id"]}) for field in fields):
                 raise Refuse(409, f"The {self.envelope} is in use by a {kind.envelope}.", "InUse")
 
 
@@ -108,12 +111,7 @@ class PortPairGroups(Extension):
 class FlowClassifiers(Extension):
     table, path, envelope = "flow_classifiers", "/sfc/flow_classifiers", "flow_classifier"
     references = {"logical_source_port": "ports", "logical_destination_port": "ports"}
-    defaults = NAMED | {"ethertype": "IPv4", "protocol": None, "l7_parameters": {}} | dict.fromkeys(references)
-    defaults |= {
-        f"{end}_{field}": None
-        for end in ("source", "destination")
-        for field in ("ip_prefix", "port_range_min", "port_range_max")
-    }
+    defaults = NAMED | {"ethertype": "IPv4", "l7_parameters": {}} | dict.fromkeys(("protocol", *references, *ENDS))
 
 
 class PortChains(Extension):

@@ -46,6 +46,7 @@ NEEDS = {
     "vpc": ("AWS::EC2::VPC", {}),
     "vpc_subnet": ("AWS::EC2::Subnet", {"VpcId": "$vpc", "CidrBlock": "10.7.0.0/24"}),
     "table": ("AWS::EC2::RouteTable", {"VpcId": "$vpc"}),
+    "directory": ("OS::Manila::SecurityService", {"type": "ldap"}),
     "model": ("OS::Magnum::ClusterTemplate", MODEL),
     "workflow": ("OS::Mistral::Workflow", WORKFLOW),
     "server": ("OS::Nova::Server", SERVER),
@@ -83,6 +84,8 @@ ERROR = {"status": "ERROR"}
 SITE = {"vpnservice_id": "$vpn", "ikepolicy_id": "$ike", "ipsecpolicy_id": "$ipsec", "psk": "a", "dpd": {}}
 SITE |= {"peer_address": "192.0.2.1", "peer_id": "192.0.2.1", "peer_cidrs": ["10.9.0.0/24"]}
 COUNTED = {"metering_label_id": "$label", "remote_ip_prefix": "10.9.0.0/24"}
+LEASE = {"name": "$unique", "start_date": "2099-01-01 00:00", "end_date": "2099-01-02 00:00"}
+LEASE |= {"reservations": [{"resource_type": "physical:host", "min": 1, "max": 1}]}
 BROKEN = {"provisioning_status": "ERROR"}
 
 _BY_SERVICE = {
@@ -203,6 +206,23 @@ _BY_SERVICE = {
         ),
         "Zone": Example(
             {"name": "a.example.", "email": "a@example.org"}, NOTE, {"name": "b.example."}, ("zones", ERROR)
+        ),
+    },
+    "OS::Blazar": {
+        "Host": Example({"name": "$unique", "extra_capability": {"gpu": "yes"}}, replace=RENAME, admin=True),
+        "Lease": Example(LEASE, replace=RENAME, error=("leases", ERROR)),
+    },
+    "OS::Manila": {
+        "SecurityService": Example({"type": "ldap", "password": "a"}, {"user": "b"}, {"type": "kerberos"}),
+        "Share": Example(
+            {"share_protocol": "NFS", "size": 1},
+            NOTE | {"metadata": {"a": 1}},
+            {"size": 2},
+            ("shares", {"status": "error"}),
+        ),
+        "ShareNetwork": Example({"neutron_subnet": "$subnet"}, {"security_services": ["$directory"]}),
+        "ShareType": Example(
+            {"name": "$unique", "driver_handles_share_servers": False}, {"extra_specs": {"a": "b"}}, RENAME, admin=True
         ),
     },
     "OS::Magnum": {
