@@ -105,6 +105,7 @@ KINDS: dict[str, Kind] = {
     "manila.security_service": Kind(
         "Security service", "shared-file-system", "/security-services", "security_services"
     ),
+    "mistral.workflow": Kind("Workflow", "workflowv2", "/workflows", "workflows"),
     "designate.zone": Kind("Zone", "dns", "/zones", "zones"),
     "octavia.loadbalancer": _octavia("Load balancer", "loadbalancers"),
     "octavia.listener": _octavia("Listener", "listeners"),

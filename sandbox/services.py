@@ -18,6 +18,6 @@ SERVICES = [
     "stoker.sandbox.manila:Manila",
     "stoker.sandbox.blazar:Blazar",
     "stoker.sandbox.swift:Swift",
-    "stoker.sandbox.zaqar:Zaqar",
+    "stoker.sandbox.subscriptions:WholeZaqar",
     "stoker.sandbox.guest.service:Guests",
 ]

@@ -47,6 +47,7 @@ NEEDS = {
     "vpc_subnet": ("AWS::EC2::Subnet", {"VpcId": "$vpc", "CidrBlock": "10.7.0.0/24"}),
     "table": ("AWS::EC2::RouteTable", {"VpcId": "$vpc"}),
     "directory": ("OS::Manila::SecurityService", {"type": "ldap"}),
+    "queue": ("OS::Zaqar::Queue", {}),
     "model": ("OS::Magnum::ClusterTemplate", MODEL),
     "workflow": ("OS::Mistral::Workflow", WORKFLOW),
     "server": ("OS::Nova::Server", SERVER),
@@ -224,6 +225,11 @@ _BY_SERVICE = {
         "ShareType": Example(
             {"name": "$unique", "driver_handles_share_servers": False}, {"extra_specs": {"a": "b"}}, RENAME, admin=True
         ),
+    },
+    "OS::Zaqar": {
+        "MistralTrigger": Example({"queue_name": "$queue", "workflow_id": "$workflow"}, {"input": {"a": 1}}),
+        "Queue": Example({}, {"metadata": {"a": 1}}, RENAME),
+        "Subscription": Example({"queue_name": "$queue", "subscriber": "mailto:a@example.org"}, {"options": {"a": 1}}),
     },
     "OS::Magnum": {
         "BayModel": Example(MODEL),

@@ -1,0 +1,69 @@
+"""The rest of Zaqar: a queue's metadata, subscriptions and signed URLs. Nothing is delivered or verified."""
+
+import secrets
+import time
+
+from stoker.sandbox.collection import Collection
+from stoker.sandbox.service import Answer, Call, Caller, Refuse
+from stoker.sandbox.world import timestamp
+from stoker.sandbox.zaqar import Zaqar
+from stoker.schemas.values import Json, JsonMap
+
+
+class Subscriptions(Collection):
+    table, path, required = "subscriptions", "/queues/{source}/subscriptions", ("subscriber",)
+    methods = ("GET", "POST", "PATCH", "DELETE")
+    defaults = {"ttl": 3600, "options": {}}
+    updatable = ("subscriber", "ttl", "options")
+
+    def on_create(self, caller: Caller, new: JsonMap) -> None:
+        if self.all(**{field: new[field] for field in ("project_id", "source", "subscriber")}):
+            raise Refuse(409, "The queue has this subscriber already.")
+
+    def handle_create(self, call: Call) -> Json:
+        return Answer(201, {"subscription_id": super().handle_create(call).body["id"]})
+
+
+class WholeZaqar(Zaqar):
+    collections = (Subscriptions,)
+
+    def add_routes(self) -> None:
+        super().add_routes()
+        self.route("GET", "/queues", self.list_queues)
+        self.route("PATCH", "/queues/{name}", self.patch_queue)
+        self.route("POST", "/queues/{name}/share", self.share)
+
+    def put_queue(self, call: Call) -> Json:
+        answer = super().put_queue(call)
+        if answer.status == 201:
+            self.world.tables["queue_metadata"][f"{call.caller.project_id}/{call.params['name']}"] = call.body or {}
+        return answer
+
+    def list_queues(self, call: Call) -> Json:
+        project, after = f"{call.caller.project_id}/", call.option("marker") or ""
+        names = sorted(key.removeprefix(project) for key in self.queues if key.startswith(project))
+        page = [name for name in names if (call.option("name") or "") in name and name > after]
+        metadata = self.world.tables["queue_metadata"]
+        shown = [{"name": name, "metadata": metadata.get(project + name, {})} for name in page]
+        return {"queues": shown[: int(call.option("limit") or 10)], "links": []}
+
+    def patch_queue(self, call: Call) -> Json:
+        if call.headers["Content-Type"] != "application/openstack-messaging-v2.0-json-patch":
+            raise Refuse(415, "A queue is changed with Zaqar's own kind of JSON patch.")
+        metadata = self.world.tables["queue_metadata"][f"{call.caller.project_id}/{call.params['name']}"]
+        for step in call.body:
+            key = step["path"].removeprefix("/metadata/").replace("~1", "/").replace("~0", "~")
+            if step["op"] == "remove":
+                del metadata[key]
+            else:
+                metadata[key] = step["value"]
+        return metadata
+
+    def share(self, call: Call) -> Json:
+        return {
+            "paths": [f"/v2/queues/{call.params['name']}/{path}" for path in call.body.get("paths", ["messages"])],
+            "methods": sorted(call.body.get("methods", ["GET"])),
+            "expires": call.body.get("expires") or timestamp(time.time() + 86_400)[:-1],
+            "project": call.caller.project_id,
+            "signature": secrets.token_hex(32),
+        }

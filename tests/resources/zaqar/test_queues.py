@@ -1,0 +1,30 @@
+import json
+from urllib.parse import parse_qs
+
+from tests.support.optional import ref, writer
+
+template = writer("Zaqar")
+
+
+def queue(**metadata):
+    return template(
+        {"shown": ["jobs", "show"], "query": ["door", "query_str"]},
+        jobs=("Queue", {"metadata": metadata}),
+        door=("SignedQueueURL", {"queue": ref("jobs"), "methods": ["POST", "GET"], "ttl": 600}),
+        work=("OS::Mistral::Workflow", {"type": "direct", "tasks": [{"name": "a", "action": "std.noop"}]}),
+        trigger=("MistralTrigger", {"queue_name": ref("jobs"), "workflow_id": ref("work")}),
+    )
+
+
+async def test_a_queue_with_a_signed_url_and_a_workflow_for_its_messages(stoker, sandbox):
+    stack = await stoker.create(queue(old=1, kept=1))
+    await stack.update(queue(kept=2))
+    outputs = await stack.outputs()
+    assert outputs["shown"] == {"metadata": {"kept": 2}}
+    query = parse_qs(outputs["query"])
+    assert (query["queue_name"], query["methods"]) == ([await stack.physical_id("jobs")], ["GET,POST"])
+    trigger = sandbox.objects("subscriptions")[await stack.physical_id("trigger")]
+    assert trigger["subscriber"] == f"trust+{sandbox.url}/workflowv2/v2/executions"
+    assert json.loads(trigger["options"]["post_data"])["workflow_id"] == await stack.physical_id("work")
+    await stack.delete()
+    assert trigger["id"] not in sandbox.objects("subscriptions")
