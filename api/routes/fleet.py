@@ -1,5 +1,6 @@
 """For operators: the backlog, the broker and the workers, as JSON and as metrics."""
 
+import asyncio
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
@@ -22,6 +23,7 @@ from stoker.schemas.errors import NotFound, NotSupported
 router = Router()
 
 DEAD_LETTERS_SHOWN = 100
+SCRAPE_SECONDS = 8  # Prometheus gives up after ten, and would then blame the API for a database that hangs
 
 _scrapes: Shared[Status] = Shared(8, 1)  # /metrics takes no token, so it must not cost a query each time
 
@@ -61,7 +63,7 @@ async def show_metrics(request: Request) -> Response:
     """For Prometheus: this process's own counts, and the state of the whole cluster."""
     engine: Engine = request.app.state.engine
     try:
-        status = await _scrapes.get(engine, lambda: read_status(engine))
+        status = await _scrapes.get(engine, lambda: asyncio.wait_for(read_status(engine), SCRAPE_SECONDS))
     except OUTAGES:
         status = None
     return Response(generate_latest() + generate_latest(_Gauges(status)), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -30,8 +30,9 @@ export class LiveStack {
     if (first) await this.#readShape();
     const { status, news } = await this.#readEvents();
     const stranger = (event) => !event.of_stack && !this.#isLeftover(event) && !this.resources.has(event.path);
-    const ownNews = !first && news.some((event) => !event.path || stranger(event));
-    if (ownNews || status !== this.stack.stack_status) await this.#readShape();
+    // Events below a root that is at rest come from a group that scales.
+    const reshaped = !first && news.some((event) => !this.busy || !event.path || stranger(event));
+    if (reshaped || status !== this.stack.stack_status) await this.#readShape();
     else if (this.busy || !first) news.forEach((event) => this.#apply(event));
     if (news.length || this.busy) this.changed();
     if (this.stack.deletion_time) this.why = null;

@@ -58,7 +58,7 @@ export function queuePage(signal) {
     );
   }
 
-  poll(signal, refresh, 2000);
+  poll(signal, refresh);
   return { view: [h("h1", "Queue"), state, letters] };
 }
 

@@ -12,10 +12,10 @@ export function resourcePanel(live) {
   let shown = {};
 
   async function draw({ resource: path, tab }) {
-    const status = live.resources.get(path)?.status;
-    if (shown.path === path && shown.status === status && shown.tab === tab) return;
+    const { status, id } = live.resources.get(path) ?? {};
+    if (shown.path === path && shown.status === status && shown.id === id && shown.tab === tab) return;
     const moved = shown.path !== path;
-    const mine = (shown = { path, status, tab });
+    const mine = (shown = { path, status, id, tab });
     view.hidden = !path;
     if (!path) return;
     const close = live.href({ tab, in: ownerOf(path) });

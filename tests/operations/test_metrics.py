@@ -1,5 +1,6 @@
 """The metrics, and the alerts and panels that are written against them."""
 
+import asyncio
 import json
 import re
 import shutil
@@ -10,6 +11,7 @@ import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
+from stoker.cli.working import working
 from tests.api.documents import template
 
 ROOT = Path(__file__).parents[2]
@@ -58,6 +60,19 @@ async def test_work_is_counted_and_nothing_of_a_project_is_told(stoker, sandbox)
         assert set(names) <= set(served), query
         labels = re.findall(r"\w+", " ".join(re.findall(r"by \((.*?)\)", query))) + re.findall(r'(\w+)=~?"', query)
         assert all(set(labels) <= served[name] for name in names), query
+
+
+async def test_a_task_that_is_taken_from_a_silent_worker_is_counted(start_stoker):
+    stoker = await start_stoker(workers=0)
+    stack = await stoker.create(template({"a": {"type": "OS::Heat::None"}}), expect=None)
+    lapsed = "INSERT INTO leases SELECT stack_id, name, id, 0, now(), 0 FROM tasks WHERE name = 'a'"
+    await stoker.engine.database.pool.execute(lapsed)
+    before = await scrape(stoker)
+    assert (total(before, "stoker_tasks_ready"), total(before, "stoker_workers")) == (1, 0)
+    async with working(stoker.engine, asyncio.Event()):
+        await stack.wait("CREATE_COMPLETE")
+    expired = "stoker_leases_expired_total"
+    assert total(await scrape(stoker), expired) == total(before, expired) + 1
 
 
 def test_every_alert_has_an_entry_in_the_runbook_and_a_test():
