@@ -61,6 +61,7 @@ def device_problems(properties: JsonMap) -> Iterable[str]:
 
 class LaunchConfiguration(ResourceType):
     description = "Describes the instances of a group. Any change makes a new one, which the group then rolls out."
+    service = "compute"
     effects = False
     reference_echoes = True
     properties = {

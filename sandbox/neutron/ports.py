@@ -160,11 +160,12 @@ class Ports(NeutronCollection):
 
 
 def _free(subnet: JsonMap, taken: set[str]) -> str | None:
-    for pool in subnet["allocation_pools"]:
-        first = address(pool["start"])
-        for offset in range(int(address(pool["end"])) - int(first) + 1):
-            if str(first + offset) not in taken:
-                return str(first + offset)
+    """The highest, since templates tend to fix low ones, which Neutron's random choice rarely takes first."""
+    for pool in reversed(subnet["allocation_pools"]):
+        last = address(pool["end"])
+        for offset in range(int(last) - int(address(pool["start"])) + 1):
+            if str(last - offset) not in taken:
+                return str(last - offset)
     return None
 
 

@@ -65,3 +65,9 @@ async def test_what_nova_cannot_do_is_refused_at_once(stoker, names):
     reply = await stoker.request("POST", "/stacks", json={"stack_name": "faulty", "template": template(web=faulty)})
     message = reply.json["error"]["message"]
     assert reply.status == 400 and "Tenancy" in message and "NetworkInterfaceId" in message
+
+
+async def test_a_launch_configuration_with_an_unknown_image_is_refused_at_once(stoker, names):
+    launch = instance(names, ImageId="no-such-image") | {"type": "AWS::AutoScaling::LaunchConfiguration"}
+    reply = await stoker.request("POST", "/stacks", json={"stack_name": "faulty", "template": template(launch=launch)})
+    assert reply.status == 400 and "(no-such-image) could not be found" in reply.json["error"]["message"]

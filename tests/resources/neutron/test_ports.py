@@ -94,3 +94,9 @@ async def test_a_trunk_changes_its_own_sub_ports_and_leaves_those_of_others(stok
     assert found["name"] == found["description"] == "second"
     assert found["port_id"] == (await stack.outputs())["parent"]
     await stack.delete()
+
+
+async def test_the_sandbox_leaves_low_addresses_to_the_ports_that_ask_for_them(stoker, sandbox):
+    fixed = neutron("Port", network=ref("net"), fixed_ips=[{"ip_address": "10.7.0.2"}]) | {"depends_on": "any"}
+    stack = await stoker.create(hot(any=neutron("Port", network=ref("net")), fixed=fixed, **small_network()))
+    assert sandbox.objects("ports")[await stack.physical_id("any")]["fixed_ips"][0]["ip_address"] == "10.7.0.254"
