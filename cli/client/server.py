@@ -28,7 +28,7 @@ class Server:
     token: str = field(repr=False)
     tls: "ssl.SSLContext | None" = None
 
-    def ask(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
+    def ask(self, method: str, path: str, body: Any = None, /, **query: Any) -> Any:
         from http.client import HTTPException
         from urllib import error, request
 
@@ -64,7 +64,7 @@ class Stack:
     id: str
     status: str = ""  # when it was looked up
 
-    def ask(self, method: str, part: str = "", body: Any = None, **query: Any) -> Any:
+    def ask(self, method: str, part: str = "", body: Any = None, /, **query: Any) -> Any:
         return self.server.ask(method, f"/stacks/{quote(self.name, safe='')}/{self.id}{part}", body, **query)
 
 
@@ -73,15 +73,20 @@ def connect(cloud: str | None) -> Server:
     variables = os.environ
     if cloud:
         return _from_catalog(cloud)
-    url, account = variables.get("STOKER_URL"), variables.get("OS_CLOUD") or variables.get("OS_AUTH_URL")
+    url, account = variables.get("STOKER_URL"), cloud_of_variables()
     if url and (variables.get("STOKER_TOKEN") or not account):
         token = variables.get("STOKER_TOKEN") or fail("STOKER_URL is set, but STOKER_TOKEN is not.")
         return Server(with_project(url, variables.get("STOKER_PROJECT", "default")), token)
     if variables.get("OS_ENDPOINT") and variables.get("OS_TOKEN"):  # as `stoker up` prints them
         return Server(variables["OS_ENDPOINT"].rstrip("/"), variables["OS_TOKEN"])
     if account:
-        return _from_catalog(variables.get("OS_CLOUD") or "envvars")
+        return _from_catalog(account)
     return _running_here()
+
+
+def cloud_of_variables() -> str | None:
+    """The SDK makes an entry named envvars from OS_AUTH_URL and its fellows."""
+    return os.environ.get("OS_CLOUD") or ("envvars" if os.environ.get("OS_AUTH_URL") else None)
 
 
 def with_project(url: str, project: str) -> str:

@@ -1,6 +1,5 @@
 """`stoker migrate`. Stoker takes a stack and proves it before Heat lets go, so every object always has an owner."""
 
-import os
 import re
 from collections.abc import Iterator
 from typing import Annotated, Any
@@ -9,7 +8,7 @@ import typer
 
 from stoker.cli.client import heat
 from stoker.cli.client.progress import read_events
-from stoker.cli.client.server import Server, Stack, connect, log_in, with_project
+from stoker.cli.client.server import Server, Stack, cloud_of_variables, connect, log_in, with_project
 from stoker.cli.client.terminal import confirm, counted, fail, paragraph, print_json, say
 from stoker.cli.commands import options as o
 
@@ -36,7 +35,10 @@ def migrate(
 ) -> None:
     """Take over live stacks from Heat, touching no object."""
     stoker = connect(cloud)
-    account, project = log_in(source_cloud or cloud or os.environ.get("OS_CLOUD") or "envvars")
+    entry = (
+        source_cloud or cloud or cloud_of_variables() or fail("Heat needs a login: give --os-cloud or --from-cloud.")
+    )
+    account, project = log_in(entry)
     old = Server(with_project(source, project), account.token, account.tls)
     names = names or [each["id"] for each in old.ask("GET", "/stacks", show_hidden="true")["stacks"]]
     reports = [_examine(old, stoker, name) for name in names]  # all of them, before any is changed

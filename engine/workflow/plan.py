@@ -76,9 +76,10 @@ def tell(changes: Sequence[Change], protected: Sequence[str], origins: dict[int,
         if row and (line.action in ("replace", "delete", "forget") or line.data_loss):
             plan.destroys.append(row.id)
             line.protected = row.was_made and paths.guarding(protected, change.path) is not None
-        plan.summary[line.action] += 1
         if line.action != "none" or line.moved_from or line.imported:
             plan.resources.append(line)
+        if line.action != "none" or not (line.moved_from or line.imported):
+            plan.summary[line.action] += 1
     return plan
 
 

@@ -55,6 +55,23 @@ async def test_a_stack_is_planned_applied_changed_by_a_saved_plan_and_deleted(co
     assert "DELETE_COMPLETE" in await command("delete app --yes")
 
 
+async def test_a_stack_is_protected_renamed_restored_and_looked_at(stoker, command, tmp_path):
+    await stoker.create(template(a=thing(), b=thing(after=["a"])), name="app")
+    write(tmp_path, "app.yaml", template(first=thing(), b=thing(after=["first"])))
+
+    assert await command("protect app a") == "Protected: a\n"
+    assert "is protected" in await command("delete app --yes", expect=1)
+    assert "move from a" in await command("move app a first -t app.yaml --yes")
+    assert "destroy what is protected: first" in await command("history app 1 --restore --yes", expect=1)
+    assert await command("unprotect app first") == "Protected: nothing\n"
+
+    assert '"first" -> "b";' in await command("graph app --dot")
+    assert "Move a to first" in await command("history app")
+    assert "UPDATE_COMPLETE" in await command("list")
+    assert not json.loads(await command("drift app --every 1h --detailed-exitcode --json"))["drifted"]
+    assert "nothing to retry" in await command("retry app", expect=1)
+
+
 async def test_a_failure_is_explained_and_cannot_send_escapes(command, tmp_path):
     write(tmp_path, "app.yaml", template(**{"bad\x1b[2J": thing(fail=True), "next": thing(after=["bad\x1b[2J"])}))
 
