@@ -54,12 +54,14 @@ resources:
 
   port:
     type: OS::Neutron::Port
+    depends_on: subnet
     properties:
       network: {get_resource: network}
       security_groups: [{get_resource: http_only}]
 
   address:
     type: OS::Neutron::FloatingIP
+    depends_on: uplink
     properties:
       floating_network: {get_param: external_network}
       port_id: {get_resource: port}
