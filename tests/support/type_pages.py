@@ -13,6 +13,10 @@ from tests.support.examples import EXAMPLES
 RAN_ON_A_REAL_SERVICE = {
     f"{prefix}::{name}"
     for prefix, names in {
+        "AWS::EC2": """
+            EIP EIPAssociation Instance NetworkInterface RouteTable SecurityGroup Subnet SubnetRouteTableAssociation
+            VPC VPCGatewayAttachment Volume VolumeAttachment
+        """,
         "OS::Cinder": "EncryptedVolumeType QoSAssociation QoSSpecs Quota Volume VolumeAttachment VolumeType",
         "OS::Keystone": "Domain Endpoint Group Project Region Role Service User UserRoleAssignment",
         "OS::Neutron": """
