@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 from stoker.sandbox.faults import Fault
 from tests.support.crew import QUICK, Crew
-from tests.support.designs import Design, Machine, Part
-from tests.support.witness import FIXED_FROM, TABLES, Witness
+from tests.support.designs import FIXED_FROM, Design, Machine, Part
+from tests.support.witness import TABLES, Witness
 
 LONG_RUN = int(os.environ.get("STOKER_TEST_ROUNDS", "0"))
 STORIES_AT_ONCE = 4

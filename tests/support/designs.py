@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from tests.support.stories import net, ref, resource, subnet, template, thing
 
+FIXED_FROM = 200  # hosts below this are handed out by the cloud
+
 
 @dataclass(frozen=True)
 class Part:
@@ -67,7 +69,8 @@ class Design:
         outer = {name: _volume(tag, name, part) for name, part in self.volumes.items()}
         if self.net:
             outer[self.net] = net(name=f"{tag}/{self.net}")
-            outer["subnet"] = subnet(f"{self._prefix}.0/24", self.net, name=f"{tag}/subnet")
+            pools = [{"start": f"{self._prefix}.2", "end": f"{self._prefix}.{FIXED_FROM - 1}"}]
+            outer["subnet"] = subnet(f"{self._prefix}.0/24", self.net, name=f"{tag}/subnet", allocation_pools=pools)
         inner, handed_down = {}, {}
 
         def parameter(name):

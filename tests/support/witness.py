@@ -4,12 +4,12 @@ import json
 import re
 import uuid
 
+from tests.support.designs import FIXED_FROM
 from tests.support.stories import statuses
 from tests.support.waiting import eventually
 
 TABLES = ("networks", "subnets", "ports", "volumes", "servers")
 REFERENCES = ("network_id", "fixed_ips", "device_id", "description", "_ports", "_volumes")
-FIXED_FROM = 200  # hosts below this are handed out by the cloud
 WORK_LEFT = """
     SELECT t.kind, t.name, t.cause, t.fate FROM tasks t JOIN stacks s ON s.id = t.stack_id WHERE s.root_id = $1
 """
