@@ -51,6 +51,7 @@ CREATE TABLE stacks (
 CREATE UNIQUE INDEX stack_names ON stacks (project, name) WHERE deleted_at IS NULL AND owner IS NULL;
 CREATE INDEX stacks_by_project ON stacks (project, created_at, id);
 CREATE INDEX stacks_by_credential ON stacks (credential_id) WHERE credential_id IS NOT NULL;
+CREATE INDEX deleted_stacks ON stacks (deleted_at) WHERE deleted_at IS NOT NULL;
 CREATE INDEX stacks_by_root ON stacks (root_id);
 CREATE INDEX stacks_by_parent ON stacks ((ancestors[cardinality(ancestors)])) WHERE owner IS NOT NULL;
 
@@ -177,7 +178,12 @@ CREATE TABLE workers (
     id         text COLLATE "C" PRIMARY KEY,
     host       text NOT NULL,
     started_at timestamptz NOT NULL DEFAULT now(),
-    seen_at    timestamptz NOT NULL DEFAULT now()
+    seen_at    timestamptz NOT NULL DEFAULT now(),
+    version    text NOT NULL DEFAULT '',
+    pid        integer NOT NULL DEFAULT 0,
+    slots      integer NOT NULL DEFAULT 0,
+    running    integer NOT NULL DEFAULT 0,
+    draining   boolean NOT NULL DEFAULT false  -- an operator has asked it to stop
 );
 
 CREATE TABLE snapshots (
@@ -219,4 +225,79 @@ CREATE TABLE event_sinks (
     body       bytea NOT NULL,
     sent       bigint NOT NULL,  -- the last event that has gone
     held_until timestamptz NOT NULL DEFAULT now()
+);
+
+-- Each goal that a root stack has been given.
+CREATE TABLE history (
+    stack_id   text COLLATE "C" NOT NULL,
+    number     integer NOT NULL,
+    revision   text COLLATE "C" NOT NULL,  -- a document
+    action     text NOT NULL,
+    username   text,
+    note       text NOT NULL,
+    created_at timestamptz NOT NULL,
+    outcome    text,      -- null until the next operation begins: so long it is the stack's own status
+    approved   bigint[],  -- if it follows a plan, the incarnations that it may destroy
+    PRIMARY KEY (stack_id, number)
+);
+
+-- What may be neither deleted nor replaced, with all below it. The empty path is the whole stack.
+CREATE TABLE protections (
+    stack_id text COLLATE "C" NOT NULL,  -- a root
+    path     text COLLATE "C" NOT NULL,
+    PRIMARY KEY (stack_id, path)
+);
+
+-- How a root stack is checked for drift, and what the last scheduled check found.
+CREATE TABLE drift_watches (
+    stack_id      text COLLATE "C" PRIMARY KEY,
+    every_seconds integer,
+    ignored       text[] NOT NULL,
+    due_at        timestamptz,
+    report        bytea
+);
+CREATE INDEX drift_watches_by_due_time ON drift_watches (due_at) WHERE due_at IS NOT NULL;
+
+-- When some worker next prunes. It has one row.
+CREATE TABLE pruning (
+    due_at timestamptz NOT NULL
+);
+INSERT INTO pruning VALUES (now());
+
+-- Documents that nothing named when they were last looked at. One is deleted only together with its row here.
+CREATE TABLE unused_documents (
+    key   text COLLATE "C" PRIMARY KEY,
+    since timestamptz NOT NULL DEFAULT now()
+);
+
+-- This runs even for a document that is there already. So either the pruner passes over it and what it names,
+-- or the insert waits for the pruner and then stores it again.
+CREATE FUNCTION spare_documents() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM unused_documents WHERE key = ANY (NEW.refs || NEW.key);
+    RETURN NEW;
+END $$;
+CREATE TRIGGER spare_documents BEFORE INSERT ON documents FOR EACH ROW EXECUTE FUNCTION spare_documents();
+
+-- A process does not send back the documents that it has read. One that then slept for hours has to start again.
+CREATE FUNCTION require_documents() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF EXISTS (SELECT unnest(array_remove(NEW.refs, '')) EXCEPT SELECT key FROM documents WHERE key = ANY (NEW.refs)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a goal names a document that has been pruned';
+    END IF;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER require_documents AFTER INSERT ON documents FOR EACH ROW WHEN (NEW.refs <> '{}')
+EXECUTE FUNCTION require_documents();
+
+-- The key of all keyed hashes. It is sealed like any other value, so hashes stay the same when the secret changes.
+CREATE TABLE hash_key (
+    single boolean PRIMARY KEY DEFAULT true CHECK (single),
+    body   bytea NOT NULL
+);
+
+-- With tracing on, the span of the request that began a root stack's latest operation.
+CREATE TABLE traces (
+    stack_id text COLLATE "C" PRIMARY KEY REFERENCES stacks ON DELETE CASCADE,
+    parent   text NOT NULL  -- a traceparent header
 );
