@@ -62,7 +62,6 @@ async def test_a_load_balancer_and_all_its_parts_are_made_changed_in_place_and_r
 
 
 async def test_ten_members_join_a_load_balancer_that_is_busy_throttles_and_loses_a_reply(stoker, sandbox, front):
-    """K12."""
     sandbox.pace("loadbalancers", ready=0.02)
     sandbox.drop_reply("POST", "/members$")
     sandbox.throttle("POST", "/members$", times=3)

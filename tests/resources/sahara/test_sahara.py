@@ -73,7 +73,6 @@ async def test_a_cluster_runs_a_job_and_is_gone_before_its_templates_go(stoker, 
 
 
 async def test_no_template_is_asked_to_go_while_the_cluster_lingers(stoker, sandbox, templates, cluster):
-    """S3."""
     stack = await stoker.create(template(**templates(), cluster=cluster))
     sandbox.pace("sahara_clusters", gone=0.5)
     sandbox.calls.clear()
@@ -100,7 +99,6 @@ def test_a_garbled_answer_about_a_vanishing_cluster_is_asked_for_again():
 
 
 async def test_a_cluster_that_ends_in_error_fails_the_stack_and_is_deleted(stoker, cloud, templates, cluster):
-    """S1."""
     stack = await stoker.create(template(**templates(flavor="lab.unbootable"), cluster=cluster), expect="CREATE_FAILED")
     ids = await physical_ids(stack)
     assert 'status Error due to "Creating cluster failed' in await stack.reason()

@@ -43,7 +43,6 @@ async def shown(cloud, kind, object_id):
 
 @pytest.mark.parametrize(("min_size", "status"), [(1, "ERROR"), (0, "WARNING")])
 async def test_a_cluster_whose_nodes_fail_fails_the_stack_and_is_deleted(stoker, cloud, server, min_size, status):
-    """S1."""
     broken = ("Profile", {"spec": json.dumps(old_spec(server | {"flavor": "lab.unbootable"}))})
     hook = ("Receiver", {"cluster": ref("cluster"), "action": "CLUSTER_SCALE_OUT"})
     body = template(profile=broken, cluster=cluster(desired_capacity=1, min_size=min_size), hook=hook)
