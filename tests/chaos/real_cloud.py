@@ -20,13 +20,13 @@ from stoker.engine.store.migrate import upgrade
 from stoker.resources.cloud import Clouds
 from stoker.schemas.settings import Settings
 from tests.chaos.broker import PrivateBroker
-from tests.chaos.load import TWIN_SECONDS
 from tests.support.client import Client
 from tests.support.compute import resource
 from tests.support.processes import Cluster, Processes
 from tests.support.templates import network
 from tests.support.waiting import eventually
 
+TWIN_SECONDS = Settings.model_fields["twin_seconds"].default + 60
 BROKEN_PROMISES = ("duplicated", "lost", "leaked")
 PLACES = {
     "net": ("network", "networks"),
@@ -52,7 +52,10 @@ async def copies(cloud, name):
 
 
 async def settled(cloud, name, expected):
+    """A create that a busy cloud was slow to show has been repeated, and its twin is removed only later."""
+
     async def as_expected():
+        await asyncio.sleep(1)
         return set(await copies(cloud, name)) == {expected}
 
     with contextlib.suppress(AssertionError):
@@ -97,6 +100,7 @@ async def run(options, folder):
             for part in PLACES:
                 await kill_during(part, stack, cluster, tally)
             await stack.wait("CREATE_COMPLETE")
+            tally["twins at first"] += sum(count > 1 for count in await copies(clouds.open(None), name))
             made = await settled(clouds.open(None), name, 1)
             await stack.delete()
             left = await settled(clouds.open(None), name, 0)
