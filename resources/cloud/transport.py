@@ -16,9 +16,7 @@ from stoker.schemas.values import Json, JsonMap
 
 PRESSURE = frozenset({429, 502, 503, 504})
 
-CALLS = Counter(
-    "stoker_cloud_calls", "Calls to the cloud. With no answer the status is none.", ["service", "status"]
-)
+CALLS = Counter("stoker_cloud_calls", "Calls to the cloud. With no answer the status is none.", ["service", "status"])
 CALL_SECONDS = Histogram(
     "stoker_cloud_call_seconds", "Calls to the cloud.", ["service"], buckets=(0.025, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
 )
