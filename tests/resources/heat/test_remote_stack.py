@@ -12,12 +12,9 @@ from tests.support.groups import heat, hot
 @pytest.fixture
 async def regions(start_stoker, sandbox, http):
     far = await start_stoker(auth="keystone")
-    regions = SimpleNamespace(far=far, creates=0, replies_to_lose=0, secrets={})
+    regions = SimpleNamespace(far=far, creates=0, replies_to_lose=0)
 
     async def relay(request):
-        if request.path.startswith("/v1/secrets/"):  # it is this cloud's Barbican as well
-            secret = regions.secrets.get(request.path.split("/")[3])
-            return web.Response(text=json.dumps(secret), status=200 if secret else 404)
         headers = {name: request.headers[name] for name in ("X-Auth-Token", "Content-Type") if name in request.headers}
         body = await request.read() or None
         async with http.request(request.method, far.url + request.path_qs, data=body, headers=headers) as reply:
@@ -38,13 +35,10 @@ async def regions(start_stoker, sandbox, http):
     for region in "Far", sandbox.clouds_entry()["region_name"]:
         entry = {"id": region, "service_id": "far", "interface": "public", "url": url, "region_id": region}
         tables["endpoints"][region] = entry
-    tables["services"]["keys"] = {"id": "keys", "type": "key-manager", "name": "barbican"}
-    tables["endpoints"]["keys"] = {"id": "keys", "service_id": "keys", "interface": "public", "url": root}
     regions.near = await start_stoker(fetch_networks=["127.0.0.0/8"])
     yield regions
     await regions.near.clear_away(5)
     del tables["services"]["far"], tables["endpoints"]["Far"], tables["endpoints"][region]
-    del tables["services"]["keys"], tables["endpoints"]["keys"]
     await runner.cleanup()
 
 
@@ -87,17 +81,18 @@ async def test_the_region_and_the_template_are_checked_before_anything_is_made(r
     assert regions.creates == 0
 
 
-async def test_a_secret_reaches_another_cloud_and_its_loss_is_not_the_stacks(regions, sandbox, start_stoker):
-    regions.secrets["login"] = sandbox.clouds_entry()
-    template = remote(credential_secret_id="login")
+async def test_a_secret_reaches_another_cloud_and_its_loss_is_not_the_stacks(regions, sandbox, cloud, start_stoker):
+    login = {"payload": json.dumps(sandbox.clouds_entry()), "payload_content_type": "text/plain"}
+    secret_id = (await cloud.post("key-manager", "/secrets", login))["secret_ref"].rpartition("/")[2]
+    template = remote(credential_secret_id=secret_id)
     assert "address is not allowed" in await (await start_stoker()).refusal(template, files=files())
 
     stack = await regions.near.create(template, files=files())
     there = await regions.far.stack(await stack.physical_id("remote"))
     assert await stack.outputs() == {"outputs": {"said": "x"}}
-    secret = regions.secrets.pop("login")
+    loss = sandbox.fail("GET", f"/secrets/{secret_id}", 404, times=None)
     await stack.delete(expect="DELETE_FAILED")
-    assert "secret login" in await stack.reason()
-    regions.secrets["login"] = secret
+    assert f"secret {secret_id}" in await stack.reason()
+    loss.release()
     await stack.delete()
     assert await there.status() == "DELETE_COMPLETE"
