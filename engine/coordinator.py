@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from stoker.engine import planner
 from stoker.engine.context import Engine
 from stoker.engine.language import Blueprint, bind
+from stoker.engine.store import loans
 from stoker.engine.store.documents import Unsaved
 from stoker.engine.store.rows import clean
 from stoker.engine.store.trees import Trees, Unstarted
@@ -111,7 +112,9 @@ async def close(engine: Engine, trees: Trees, closing: Sequence[Task]) -> None:
             await fail(engine, trees, task, "Timed out", Fate.EXPIRED)
     done = [stack for task in closing if (stack := trees.stacks[task.stack_id]).traversal == task.id]
     built = {stack.id for stack in done if stack.action in BUILDS and Flag.CLEANING not in stack.flags}
-    untidy = await trees.untidy([each for each in built if trees.stacks[each].action is not Action.CREATE])
+    rebuilt = [each for each in built if trees.stacks[each].action is not Action.CREATE]
+    untidy = await trees.untidy(rebuilt)
+    await loans.settle(trees.connection, [each for each in rebuilt if not trees.stacks[each].owner])
     clean_ups = []
     for stack in done:
         if stack.id in built:

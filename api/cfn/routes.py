@@ -16,7 +16,7 @@ from stoker.api.replies import BadRequest, reply
 from stoker.engine.reader import Reader
 from stoker.engine.store import guests
 from stoker.engine.store.guests import Holder
-from stoker.resources.guests.credentials import MAY_READ
+from stoker.resources.guests.credentials import MAY_READ, RUN
 from stoker.schemas.errors import Forbidden, NotFound, Refusal
 from stoker.schemas.values import Json
 
@@ -37,7 +37,10 @@ async def run_cloudformation_action(request: Request) -> Response:
 @router.post("/v1/signal/{arn:path}")
 async def take_signed_signal(request: Request) -> Response:
     async def signal(signed: Signed) -> Response:
-        await (await _presigned(signed, "signal")).signal(await json_body(request))
+        guest, body = await _presigned(signed, "signal"), await json_body(request)
+        if RUN in signed.parameters and isinstance(body, dict | None):
+            body = {**(body or {}), RUN: signed.parameters[RUN]}
+        await guest.signal(body)
         return reply(None)
 
     return await _serve(Signed(request, dict(request.query_params)), signal)
@@ -97,8 +100,12 @@ async def _describe_for_guest(signed: Signed, holder: Holder) -> Json:
         or not (name == holder.incarnation.name or others is None or name in others)
     ):
         raise Forbidden("A guest's key allows only DescribeStackResource, of its own resource or its policy's.")
-    if name != holder.incarnation.name:
+    own = name == holder.incarnation.name
+    if not own:
         if not (other := await Reader(signed.engine, None).resource(stack.id, name)):
             raise NotFound(f"The Resource ({name}) could not be found in Stack {stack.name}.")
         holder = replace(holder, incarnation=other)
-    return views.resource_detail(stack, holder.incarnation, await GuestCall(signed.engine, holder).metadata())
+    metadata = await GuestCall(signed.engine, holder).metadata()
+    if not own:  # these hold the other guest's credentials
+        metadata = {key: value for key, value in metadata.items() if key not in ("os-collect-config", "deployments")}
+    return views.resource_detail(stack, holder.incarnation, metadata)

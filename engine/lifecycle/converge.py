@@ -12,6 +12,7 @@ from stoker.engine.lifecycle.step import Step, Untouched
 from stoker.engine.lifecycle.waits import RETRY
 from stoker.engine.observation import observe_rows, with_ids
 from stoker.engine.reader import in_use
+from stoker.engine.store import loans
 from stoker.engine.store.rows import clean
 from stoker.resources.composite import Composite
 from stoker.resources.outcomes import Cause, Failed, MustReplace
@@ -179,6 +180,7 @@ async def _adopt(step: Step, desired: Desired) -> None:
     row, properties = _fresh_row(step, desired), await with_ids(step.cloud, desired, [])
     row.physical_id = None if nested else clean(str(entry["resource_id"]))
     row.state.adopted, row.state.data = True, dict(entry.get("resource_data") or {})
+    await loans.add(step.engine.database.pool, step.task.root_id, [row.id])
     if Flag.TAKEOVER in step.stack.flags:
         await carry_over(step, row, desired, entry)
     if entry.get("metadata"):

@@ -10,6 +10,7 @@ from stoker.engine.lifecycle.consent import require_consent
 from stoker.engine.lifecycle.hooks import pause_at_hook
 from stoker.engine.lifecycle.ownership import lives_on
 from stoker.engine.lifecycle.step import Step
+from stoker.engine.store import loans
 from stoker.resources.composite import Composite
 from stoker.resources.outcomes import Cause, Failed, Gone
 from stoker.schemas.records import Flag, Incarnation
@@ -48,7 +49,7 @@ async def _deletion(step: Step, row: Incarnation) -> list[str]:
     handler = handler_of(row)
     if isinstance(handler, Composite):
         return ["relay", "discard"]
-    if abandoned or await _is_borrowed(step, row):
+    if abandoned or (state.adopted and await loans.has(step.engine.database.pool, step.task.root_id, row.id)):
         return []
     if handler.effects and row.physical_id and await lives_on(step, row, row.physical_id):
         return []
@@ -60,12 +61,6 @@ async def _deletion(step: Step, row: Incarnation) -> list[str]:
         "see_gone",
         "discard",
     ]
-
-
-async def _is_borrowed(step: Step, row: Incarnation) -> bool:
-    """An adopted object is the stack's own only once the whole adoption has succeeded."""
-    root = await step.reader.stack(step.task.root_id) if row.state.adopted else None
-    return root is not None and root.good_revision is None
 
 
 async def tidy(step: Step) -> None:

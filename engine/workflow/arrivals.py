@@ -15,7 +15,7 @@ from stoker.engine.handles import Handles
 from stoker.engine.observation import with_ids
 from stoker.engine.preview import Change
 from stoker.engine.provider import TEMPLATE
-from stoker.engine.store import arrivals
+from stoker.engine.store import arrivals, loans
 from stoker.engine.store.trees import Trees
 from stoker.engine.tree import Tree
 from stoker.engine.workflow.plan import flattened
@@ -85,6 +85,7 @@ class Arrivals:
             trees.save(stack)
         trees.changes.documents.update(self._engine.documents.prepare(root.project, self._empty)[1])
         await arrivals.place(trees.connection, self._engine.database.vault, rows)
+        await loans.add(trees.connection, root.id, [row.id for row in fresh if row.state.adopted])
         await arrivals.move_protections(trees.connection, root.id, self._moves)
         root.good_revision = None  # the old goal has no name for these objects, so a rollback would delete them
 

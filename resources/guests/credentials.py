@@ -12,6 +12,7 @@ from urllib.parse import quote, urlencode, urlsplit
 from stoker.schemas.goal import Identity
 from stoker.schemas.values import JsonMap
 
+RUN = "deploy_run"  # in a signed URL, and then in its signal: the run of a deployment that it answers
 REGION = "RegionOne"  # of the one-entry catalog that a guest is shown
 MAY_READ = "may_read"  # in the `data` of an access key: the other resources whose metadata it reaches. None is all
 DIGESTS = {"HmacSHA256": hashlib.sha256, "HmacSHA1": hashlib.sha1}
@@ -77,12 +78,13 @@ class Guest:
         user = {"user_id": self.id, "password": self.secret, "project_id": self.stack.project}
         return {"auth_url": self.auth_url, "region_name": REGION, **user}
 
-    def signed_url(self, route: Literal["signal", "waitcondition"] = "signal") -> str:
+    def signed_url(self, route: Literal["signal", "waitcondition"] = "signal", run: str | None = None) -> str:
         """Needs no other credential. A signal is a POST, and a wait condition's a PUT.
 
         The host is left out of the signature, so that it holds behind any proxy and after a change of address.
         """
         path = f"/v1/{route}/{quote(self.arn, safe='')}"
         query = [("AWSAccessKeyId", self.id), ("SignatureMethod", "HmacSHA256"), ("SignatureVersion", "2")]
+        query += [(RUN, run)] if run else []
         signature = sign(self.secret, "POST" if route == "signal" else "PUT", "", path, query)
         return f"{self.url}{path}?{urlencode([*query, ('Signature', signature)])}"

@@ -79,7 +79,7 @@ class RandomString(ResourceType):
             return
         wanted = quotas(properties)
         if sum(count for _, count in wanted) > properties["length"]:
-            yield "Length property cannot be smaller than combined character class and character sequence minimums"
+            yield "The minimums of character_classes and character_sequences add up to more than the length."
         if not all(alphabet for alphabet, _ in wanted):
             yield "A sequence in character_sequences is empty."
 

@@ -55,9 +55,9 @@ class ScalingGroup(group.Group):
         if capacity.lowest < 0:
             yield "The size of a group can not be less than zero."
         elif capacity.lowest > capacity.highest:
-            yield "MinSize can not be greater than MaxSize."
+            yield "The smallest size is above the largest."
         elif isinstance(capacity.desired, int) and not capacity.lowest <= capacity.desired <= capacity.highest:
-            yield "DesiredCapacity must be between MinSize and MaxSize."
+            yield "The desired capacity lies outside the smallest and the largest size."
 
     def starting_size(self, properties: JsonMap) -> int:
         """For validation, which takes one member for a size that is not known yet."""

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from stoker.resources.contract import Draft, Existing, ResourceType
 from stoker.resources.guests import channel
+from stoker.resources.guests.credentials import RUN
 from stoker.resources.guests.delivery import deliver
 from stoker.resources.heat import software_run
 from stoker.resources.heat.software_config import row_id
@@ -154,7 +155,7 @@ class SoftwareDeployment(ResourceType):
         # An agent applies each config id once, so a step that is repeated must offer the same id.
         run = resource.progress.setdefault(action, str(uuid.uuid4()))
         if not (last := await _last_run(resource)) or last.id != run:
-            inputs = software_run.inputs_for(source, _values(resource), await _standard_inputs(resource, action))
+            inputs = software_run.inputs_for(source, _values(resource), await _standard_inputs(resource, action, run))
             content, name = self.content(given, source, inputs), given.get("name") or source.name
             derived = replace(source, id=run, name=name, config=content, inputs=inputs, options=source.options or {})
             await resource.checkpoint()
@@ -199,7 +200,7 @@ async def _last_run(resource: Existing) -> Config | None:
     return await resource.host.software.config(deployment.config_id) if deployment and deployment.config_id else None
 
 
-async def _standard_inputs(resource: Existing, action: Action) -> JsonMap:
+async def _standard_inputs(resource: Existing, action: Action, run: str) -> JsonMap:
     """What the agent reads to know where it is, and how to answer."""
     transport = resource.properties["signal_transport"]
     inputs: JsonMap = {
@@ -211,7 +212,7 @@ async def _standard_inputs(resource: Existing, action: Action) -> JsonMap:
     }
     mailbox = await channel.open_mailbox(resource, transport)
     if transport == "CFN_SIGNAL":
-        inputs |= {"signal_id": (await resource.host.guest()).signed_url(), "signal_verb": "POST"}
+        inputs |= {"signal_id": (await resource.host.guest()).signed_url(run=run), "signal_verb": "POST"}
     elif transport == "TEMP_URL_SIGNAL":
         inputs |= {"signal_id": mailbox["url"], "signal_verb": "PUT"}
     elif transport != "NO_SIGNAL":
@@ -237,7 +238,7 @@ async def _await_answer(resource: Existing) -> None:
 async def _take(resource: Existing, answer: JsonMap) -> str | None:
     """The status to which the answer brought the run, or None if none was waiting for it."""
     outcomes: list[str] = []
-    if config := await _last_run(resource):
+    if (config := await _last_run(resource)) and answer.get(RUN, config.id) == config.id:
 
         def take(deployment: Deployment) -> None:
             before = deployment.status

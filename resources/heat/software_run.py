@@ -46,7 +46,7 @@ def with_inputs(data: Json, key: str, values: JsonMap, *, strict: bool) -> Json:
 
 
 def take_answer(deployment: Deployment, config: Config, answer: JsonMap) -> None:
-    """Record a guest's signal. One that is late, repeated or for an earlier run changes nothing."""
+    """Record a guest's signal. One that comes while this run is not waiting changes nothing."""
     if deployment.status != Status.IN_PROGRESS or deployment.config_id != config.id:
         return
     given = [output for output in config.outputs if output["name"] in answer]

@@ -115,7 +115,7 @@ class ProviderNet(Network):
     def validate(self, properties: JsonMap) -> Iterable[str]:
         kind = properties.get("network_type")
         if kind == "flat" and base.given(properties, "segmentation_id"):
-            yield "segmentation_id not allowed for flat network type."
+            yield "A flat network has no segmentation_id."
 
 
 class Segment(NeutronType):
@@ -134,11 +134,11 @@ class Segment(NeutronType):
     def validate(self, properties: JsonMap) -> Iterable[str]:
         kind, number = properties.get("network_type"), properties.get("segmentation_id")
         if kind in ("flat", "vlan") and not properties.get("physical_network"):
-            yield f"physical_network is required for {kind} provider network."
+            yield f"A {kind} segment needs a physical_network."
         if kind in ("local", "vxlan", "gre", "geneve") and base.given(properties, "physical_network"):
-            yield f"physical_network is prohibited for {kind} provider network."
+            yield f"A {kind} segment has no physical_network."
         if kind == "flat" and isinstance(number, int):
-            yield "segmentation_id is prohibited for flat provider network."
+            yield "A flat segment has no segmentation_id."
         if kind == "vlan" and isinstance(number, int) and number > 4094:
             yield "A VLAN's segmentation_id is at most 4094."
 

@@ -61,7 +61,7 @@ class Router(base.NeutronType):
         if properties.get("distributed") is True:
             yield from base.conflicts(properties, "distributed", "l3_agent_ids")
         if isinstance(agents, list) and len(agents) > 1 and not properties.get("ha"):
-            yield "Non HA routers can only have one L3 agent."
+            yield "More than one of l3_agent_ids needs ha."
 
     def provides(self, properties: JsonMap) -> Iterable[Hashable]:
         return [order.ANY_GATEWAY] if properties.get(GATEWAY) else []

@@ -158,7 +158,7 @@ class SecurityGroupRule(base.NeutronType):
         low, high = properties.get("port_range_min"), properties.get("port_range_max")
         has_ports = properties.get("protocol") not in ("icmp", "icmpv6", "ipv6-icmp", "1", "58")
         if has_ports and isinstance(low, int) and isinstance(high, int) and low > high:
-            yield "The minimum port number must be less than or equal to the maximum port number."
+            yield "port_range_min is above port_range_max."
 
     def claims(self, properties: JsonMap) -> Iterable[str]:
         """Neutron refuses a second rule that differs only in its description."""

@@ -67,9 +67,9 @@ class Subnet(base.NeutronType):
         yield from base.needs_one(properties, "subnetpool", "cidr")
         modes = {properties[name] for name in base.given(properties, "ipv6_ra_mode", "ipv6_address_mode")}
         if modes and properties.get("ip_version") == 4:
-            yield "ipv6_ra_mode and ipv6_address_mode are not supported for ipv4."
+            yield "An IPv6 mode needs ip_version 6."
         if len(modes) > 1:
-            yield "When both ipv6_ra_mode and ipv6_address_mode are set, they must be equal."
+            yield "ipv6_ra_mode differs from ipv6_address_mode."
         if base.given(properties, "gateway_ip"):
             try:
                 ipaddress.ip_address(properties["gateway_ip"])

@@ -140,3 +140,11 @@ async def test_actions_run_in_turn(stoker):
 async def test_an_action_that_makes_no_sense_is_refused(stoker, body):
     stack = await stoker.create(template())
     assert (await stoker.request("POST", f"{stack.path}/actions", json=body)).status == 400
+
+
+async def test_a_project_has_a_limit_on_its_stacks(start_stoker):
+    stoker, empty = await start_stoker(max_stacks=1), {"heat_template_version": "2021-04-16"}
+    await stoker.create(empty)
+
+    assert "STOKER_MAX_STACKS" in await stoker.refusal(empty)
+    await stoker.as_project().create(empty)

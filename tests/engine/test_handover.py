@@ -61,3 +61,15 @@ async def test_a_failed_adopt_deletes_nothing(trusting, cloud, rollback):
     await stack.delete()
 
     assert await surviving(cloud, network) == {network}
+
+
+async def test_the_old_template_leaves_what_a_failed_adopt_took(trusting, cloud):
+    owner = await trusting.create(template(net=net()))
+    network = await owner.physical_id("net")
+    wanted = template(net=net(), lacking=thing(value=ref("net")))
+    data = {"template": wanted, "resources": {"net": {"resource_id": network}}}
+    stack = await trusting.create(None, adopt_stack_data=data, expect="ADOPT_FAILED")
+
+    await stack.update(template())
+
+    assert await surviving(cloud, network) == {network}

@@ -205,3 +205,18 @@ async def test_servers_can_share_a_container_that_stays(stoker, sandbox):
     await stack.delete()
     [container] = [it for key, it in sandbox.world.tables["containers"].items() if key.endswith(stoker.project)]
     assert container["objects"] == {}
+
+
+async def test_a_repeated_answer_to_one_run_does_not_end_the_next(stoker):
+    stack, guest = await started(stoker, template(actions=["CREATE", "DELETE"]))
+    first = await guest.serve("CREATE")
+    await stack.wait("CREATE_COMPLETE")
+    await stack.delete(expect=None)
+    drain = await guest.next_config("DELETE")
+
+    await guest.answer(first)
+
+    [running] = (await stoker.ok("GET", "/software_deployments"))["software_deployments"]
+    assert (running["action"], running["status"]) == ("DELETE", "IN_PROGRESS")
+    await guest.answer(drain)
+    await stack.wait("DELETE_COMPLETE")

@@ -22,6 +22,7 @@ def signal_with_openstack_clients(given, outputs):
     client.resources.signal(given["deploy_stack_id"], given["deploy_resource_name"], data=outputs)
 
 
+@pytest.mark.cloud
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @pytest.mark.parametrize("collector", ["cfn", "heat"])
 async def test_os_collect_config_fetches_a_deployment_and_a_signal_completes_it(stoker, tmp_path, collector):

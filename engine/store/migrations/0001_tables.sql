@@ -78,6 +78,13 @@ CREATE INDEX resources_by_name ON resources (stack_id, name);
 CREATE INDEX resources_by_object ON resources USING hash (physical_id) WHERE physical_id IS NOT NULL;
 CREATE INDEX resources_by_claim ON resources USING gin (claims) WITH (fastupdate = off) WHERE claims <> '{}';
 
+-- Adopted and imported incarnations, until their root has converged with them. So long they are never deleted.
+CREATE TABLE loans (
+    root_id     text COLLATE "C" NOT NULL REFERENCES stacks ON DELETE CASCADE,
+    resource_id bigint NOT NULL,
+    PRIMARY KEY (root_id, resource_id)
+);
+
 -- Work that is still to do. A finished task is deleted.
 CREATE TABLE tasks (
     id          bigint PRIMARY KEY,

@@ -82,3 +82,16 @@ async def test_an_imported_object_is_brought_to_its_definition_and_then_belongs_
     assert "belongs to a resource" in await refusal(stack, template(other=net()), imports={"other": network})
     await stack.delete()
     assert await surviving(cloud, network) == set()
+
+
+async def test_an_import_belongs_to_the_stack_only_once_its_update_has_succeeded(stoker, cloud):
+    owned, lent = [(await cloud.post("network", "/networks", {"network": {}}))["network"]["id"] for _ in range(2)]
+    stack = await stoker.create(template())
+    await apply(stack, template(owned=net()), imports={"owned": owned})
+
+    doomed = template(owned=net(), lent=net(), bad=thing(fail=True))
+    await apply(stack, doomed, imports={"lent": lent}, expect="UPDATE_FAILED")
+    await stack.delete()
+
+    assert await surviving(cloud, owned, lent) == {lent}
+    await cloud.delete("network", f"/networks/{lent}")

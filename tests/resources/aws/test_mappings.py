@@ -117,7 +117,10 @@ async def describe(stoker, stack, keys, name, action="DescribeStackResource"):
 
 @pytest.mark.parametrize(("policies", "of_the_other"), [([ref("policy")], 403), ([], 200)])
 async def test_an_access_key_reads_what_its_users_policy_allows(stoker, policies, of_the_other):
-    resources = {name: heat("None") | {"metadata": {"said": f"I am {name}"}} for name in ("web", "other")}
+    resources = {
+        name: heat("None") | {"metadata": {"said": f"I am {name}", "os-collect-config": "a password"}}
+        for name in ("web", "other")
+    }
     template = hot(
         {"id": ref("key"), "secret": attr("key", "SecretAccessKey")},
         policy=heat("AccessPolicy", AllowedResources=["web"]),
@@ -127,7 +130,9 @@ async def test_an_access_key_reads_what_its_users_policy_allows(stoker, policies
     )
     stack, neighbour = await stoker.create(template), await stoker.create(template)
     keys = await stack.outputs()
-    assert "I am web" in (await describe(stoker, stack, keys, "web")).text
+    shown = (await describe(stoker, stack, keys, "web")).text
+    assert "I am web" in shown
+    assert "a password" not in shown
     assert (await describe(stoker, stack, keys, "other")).status == of_the_other
     assert (await describe(stoker, neighbour, keys, "web")).status == 403
     assert (await describe(stoker, stack, keys, "web", "DeleteStack")).status == 403

@@ -33,8 +33,8 @@ def test_a_percentage_moves_by_whole_members(size, percent, min_step, expected):
 @pytest.mark.parametrize(
     ("broken", "complaint"),
     [
-        (template(min_size=6), "MinSize can not be greater than MaxSize"),
-        (template(desired_capacity=9), "must be between"),
+        (template(min_size=6), "above the largest"),
+        (template(desired_capacity=9), "lies outside"),
         (template({"properties": {}}), "has no type"),
         (template(heat("RandomString", length="BAD"), min_size=0), "'BAD' is not an integer"),
         (hot(group=heat("None"), up=policy(1, min_adjustment_step=2)), "min_adjustment_step"),

@@ -19,7 +19,7 @@ async def test_a_value_is_handed_on_as_given_and_changes_in_place(stoker):
     [
         (heat("Value", value=[1], type="json"), "is not a map"),
         (heat("Value", value="yes", type="boolean"), "is not a valid boolean"),
-        (heat("RandomString", length=3, character_classes=[{"class": "digits", "min": 4}]), "cannot be smaller"),
+        (heat("RandomString", length=3, character_classes=[{"class": "digits", "min": 4}]), "more than the length"),
         (heat("RandomString", character_sequences=[{"sequence": ""}]), "is empty"),
         (heat("Delay", actions=["UPDATE"]), "UPDATE"),
     ],

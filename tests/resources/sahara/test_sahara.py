@@ -52,7 +52,7 @@ async def left_of(cloud, ids):
 
 
 async def test_a_cluster_runs_a_job_and_is_gone_before_its_templates_go(stoker, cloud, templates, cluster):
-    """S3. Sahara refuses to delete a template that a cluster still uses."""
+    """Sahara refuses to delete a template that a cluster still uses."""
     run = {"cluster": ref("cluster"), "input": ref("source"), "output": ref("sink")}
     outputs = {"status": ["cluster", "status"], "runs": ["job", "executions"], "url": ["job", "default_execution_url"]}
     stack = await stoker.create(
