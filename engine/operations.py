@@ -119,7 +119,7 @@ async def reread(trees: Trees, stack: Stack) -> Stack:
 
 async def require_room(engine: Engine, trees: Trees, project: str) -> None:
     if await trees.count_stacks(project) >= (most := engine.settings.max_stacks):
-        raise OverLimit(f"You have reached the maximum stacks per tenant, {most} (STOKER_MAX_STACKS).")
+        raise OverLimit(f"The project has as many stacks as it may: {most} (STOKER_MAX_STACKS).")
 
 
 def require_idle(stack: Stack) -> None:

@@ -19,7 +19,7 @@ async def take(engine: Engine, stack: Stack, name: str | None, options: Options)
         stack = await operations.reread(trees, stack)
         operations.require_idle(stack)
         if len(await snapshots.of_stack(trees.connection, stack.id)) >= (most := engine.settings.max_snapshots):
-            raise OverLimit(f"You have reached the maximum snapshots per stack, {most} (STOKER_MAX_SNAPSHOTS).")
+            raise OverLimit(f"The stack has as many snapshots as it may: {most} (STOKER_MAX_SNAPSHOTS).")
         snapshot = await snapshots.add(trees.connection, stack, name)
         place = {"snapshot": snapshot.id, "path": []}
         await operations.start(engine, trees, stack, Action.SNAPSHOT, options, payload=lambda _: place)

@@ -76,7 +76,7 @@ def replace(args: Json, scope: Scope, *, as_json: bool = False, strict: bool = F
         else:
             missing.append(key)
     if strict and missing:
-        raise Fault("These params were not found in the template: {}.", ",".join(missing))
+        raise Fault("The template text lacks these params: {}.", ",".join(missing))
     return "".join(pieces)
 
 

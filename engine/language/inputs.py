@@ -50,7 +50,7 @@ def get_attr_then_select(args: Json, scope: Scope) -> Json:
 def get_file(args: Json, scope: Scope) -> Json:
     files = scope.stack.goal.files.data
     if files.get(expect(args, str, "The file's name")) is None:
-        raise Fault('No content found in the "files" section for {}.' + suggest(args, files), args)
+        raise Fault('The request has no file {} among its "files".' + suggest(args, files), args)
     return scope.take(Evaluated(files[args]))
 
 

@@ -54,7 +54,7 @@ def convert(kind: str, value: Json) -> Json:
             if isinstance(value, list):
                 return [convert("string", item) for item in value]
             if not isinstance(value, str):
-                raise Fault("Value must be a comma-delimited list string, not {}.", value)
+                raise Fault("This must be a list, or text with commas between the items, not {}.", value)
             return value.split(",") if value else []
     try:
         return json.loads(value) if value and isinstance(value, str) else value

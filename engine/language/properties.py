@@ -75,7 +75,7 @@ class Conversion:
             declared = schema[name]
             if name != key and given.get(name) not in (None, ""):
                 if value not in (None, ""):
-                    cause = f"Cannot define the following properties at the same time: {name}, {key}."
+                    cause = f"Give only one of these: {name}, {key}."
                     self.faults.append(Fault(cause, kind="ResourcePropertyConflict", path=(*path, key)))
             elif value is None and declared.nullable:
                 result.setdefault(name, None)

@@ -164,7 +164,7 @@ class Template:
             elif key is None:
                 if self.version.hot:
                     hint = suggest(spelt, self._resource_keys) or self._too_old(spelt)
-                    mistake(f'"{spelt}" is not a valid keyword inside a resource definition.{hint}', spelt)
+                    mistake(f'"{spelt}" is not a key that a resource can have.{hint}', spelt)
             elif value is None or key in ("description", "condition"):
                 pass
             elif key == "depends_on":

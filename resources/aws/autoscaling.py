@@ -34,7 +34,7 @@ class AutoScalingGroup(instance_group.InstanceGroup):
         yield from super().validate(properties)
         yield from refusals(properties, "HealthCheckGracePeriod", "HealthCheckType")
         if ("LaunchConfigurationName" in properties) == ("InstanceId" in properties):
-            yield "Either 'InstanceId' or 'LaunchConfigurationName' must be provided, and not both."
+            yield "Give exactly one of InstanceId and LaunchConfigurationName."
         if isinstance(subnets := properties.get("VPCZoneIdentifier"), list) and len(subnets) > 1:
             yield "Anything other than one VPCZoneIdentifier is not supported."
 

@@ -80,7 +80,7 @@ class LaunchConfiguration(ResourceType):
     def validate(self, properties: JsonMap) -> Iterable[str]:
         yield from refusals(properties, "KernelId", "RamDiskId")
         if "InstanceId" not in properties and not {"ImageId", "InstanceType"} <= properties.keys():
-            yield "Without InstanceId, ImageId and InstanceType are required."
+            yield "Give InstanceId, or else both ImageId and InstanceType."
         yield from device_problems(properties)
 
     async def observe(self, resource: Existing) -> JsonMap:

@@ -23,6 +23,7 @@ class Holder:
     roles: tuple[str, ...]
     is_admin_project: bool
     expires: float
+    from_trust: bool = False
 
 
 async def holder_of(clouds: Clouds, token: str) -> Holder | None:
@@ -47,6 +48,7 @@ async def holder_of(clouds: Clouds, token: str) -> Holder | None:
         roles=tuple(role["name"] for role in facts.get("roles", ())),
         is_admin_project=facts.get("is_admin_project", True),  # absent where the cloud names no admin project
         expires=datetime.fromisoformat(facts["expires_at"]).timestamp(),
+        from_trust="OS-TRUST:trust" in facts,
     )
 
 
@@ -59,6 +61,8 @@ def new_mark() -> str:
 async def delegate(clouds: Clouds, token: str, holder: Holder, mark: str) -> JsonMap:
     """A trust with the holder's roles; or the token itself, if Keystone will not let its holder delegate."""
     own = {"token": token, "project": holder.project_id}
+    if holder.from_trust:  # as Sahara's is. Keystone answers 400 to a trust with an expiry under one without
+        return own
     trust = {
         "trustor_user_id": holder.user_id,
         "trustee_user_id": (await clouds.open(None).account()).user_id,

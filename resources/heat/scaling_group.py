@@ -53,7 +53,7 @@ class ScalingGroup(group.Group):
         if not is_known([capacity.lowest, capacity.highest]):
             return
         if capacity.lowest < 0:
-            yield "The size of a group can not be less than zero."
+            yield "A size is negative."
         elif capacity.lowest > capacity.highest:
             yield "The smallest size is above the largest."
         elif isinstance(capacity.desired, int) and not capacity.lowest <= capacity.desired <= capacity.highest:

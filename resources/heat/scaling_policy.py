@@ -61,7 +61,7 @@ class ScalingPolicy(ResourceType):
     def validate(self, properties: JsonMap) -> Iterable[str]:
         _, _, kind, _, min_step = self._values(properties)
         if min_step is not None and kind is not UNKNOWN and self.kinds[kind] != "percent":
-            yield f"{self.spelling[-1]} property should only be specified for a change by percentage."
+            yield f"{self.spelling[-1]} applies only to a change by percentage."
 
     async def create(self, resource: Draft) -> str:
         return resource.token

@@ -34,7 +34,7 @@ class CronTrigger(RestType):
 
     def validate(self, properties: JsonMap) -> Iterable[str]:
         if not (properties.get("pattern") or properties.get("first_time")):
-            yield "At least one of the following properties must be specified: pattern, first_time."
+            yield "Give at least one of these: pattern, first_time."
 
     def claims(self, properties: JsonMap) -> Iterable[str]:
         return [f"cron trigger {properties['name']}"] if properties.get("name") else []

@@ -70,7 +70,7 @@ class Quota(ResourceType):
 
     def validate(self, properties: JsonMap) -> Iterable[str]:
         if properties.keys().isdisjoint(LIMITS):
-            yield f"At least one of the following properties must be specified: {', '.join(sorted(LIMITS))}."
+            yield f"Give at least one of these: {', '.join(sorted(LIMITS))}."
 
     def claims(self, properties: JsonMap) -> Iterable[str]:
         return [f"network quota of project {properties.get('project')}"]

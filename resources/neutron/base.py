@@ -134,12 +134,12 @@ def given(properties: JsonMap, *names: str) -> list[str]:
 
 def conflicts(properties: JsonMap, *names: str) -> Iterable[str]:
     if len(together := given(properties, *names)) > 1:
-        yield f"Cannot define the following properties at the same time: {', '.join(together)}."
+        yield f"Give only one of these: {', '.join(together)}."
 
 
 def needs_one(properties: JsonMap, *names: str) -> Iterable[str]:
     if not any(properties.get(name) for name in names):
-        yield f"At least one of the following properties must be specified: {', '.join(names)}."
+        yield f"Give at least one of these: {', '.join(names)}."
 
 
 def entries(value: Json) -> list[JsonMap]:

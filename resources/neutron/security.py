@@ -85,7 +85,7 @@ class SecurityGroup(base.NeutronType):
 
     def validate(self, properties: JsonMap) -> Iterable[str]:
         if properties.get("name") == "default":
-            yield 'Security groups cannot be assigned the name "default".'
+            yield 'The name "default" is taken: Neutron makes that group itself.'
 
     def users(self, resource: Existing) -> JsonMap:
         return {"security_groups": resource.id}

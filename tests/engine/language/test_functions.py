@@ -63,11 +63,11 @@ def test_a_function_gives(expression, expected):
     ("expression", "cause"),
     [
         ({"get_param": "three"}, r'\(three\) was not provided. Did you mean "tree"'),
-        ({"get_file": "absent"}, "No content found"),
+        ({"get_file": "absent"}, "has no file"),
         ({"list_join": [",", [1]]}, "must be a string, not 1"),
         ({"list_join": ","}, r"must have the form \[delimiter, list\]"),
         ({"str_replace": {"template": "a", "params": ["a"]}}, "params must be a map"),
-        ({"str_replace_strict": {"template": "a", "params": {"b": 1}}}, "not found in the template: 'b'"),
+        ({"str_replace_strict": {"template": "a", "params": {"b": 1}}}, "lacks these params: 'b'"),
         ({"str_replace_vstrict": {"template": "a", "params": {"a": []}}}, "empty value"),
         ({"str_split": [",", "a", 1]}, "between 0 and 0"),
         ({"digest": ["sha265", "a"]}, "no algorithm"),

@@ -48,7 +48,7 @@ def test_what_is_not_known_passes_every_check():
         (
             {"network_id": "b"},
             ("network_id",),
-            "Cannot define the following properties at the same time: network, network_id.",
+            "Give only one of these: network, network_id.",
         ),
     ],
 )

@@ -111,7 +111,8 @@ async def test_a_token_is_renewed_before_it_runs_out(sandbox, cloud_name, monkey
     assert 401 not in [call.status for call in sandbox.calls]
 
 
-async def test_a_deleted_trust_is_named_and_never_passes_for_a_deleted_object(clouds, cloud):
+async def test_a_deleted_trust_is_named_and_never_passes_for_a_deleted_object(clouds, cloud, sandbox):
+    # Not on a real Keystone, whose cache may go on taking the trust's token.
     trust_id = await trust_to_self(cloud)
     trusted = clouds.open({"trust_id": trust_id})
     assert (await trusted.account()).project_id == (await cloud.account()).project_id

@@ -148,15 +148,15 @@ async def test_a_provider_network_gains_a_segment_with_its_own_subnet(stoker, cl
 @pytest.mark.parametrize(
     ("resource", "complaint"),
     [
-        (neutron("Subnet", network=ref("net")), "At least one of the following properties"),
-        (neutron("Subnet", network=ref("net"), cidr="10.0.0.0/24", prefixlen=24), "at the same time: prefixlen, cidr"),
+        (neutron("Subnet", network=ref("net")), "Give at least one of these"),
+        (neutron("Subnet", network=ref("net"), cidr="10.0.0.0/24", prefixlen=24), "only one of these: prefixlen, cidr"),
         (neutron("Subnet", network=ref("net"), cidr="10.0.0.0/24", ipv6_ra_mode="slaac"), "needs ip_version 6"),
         (neutron("Subnet", network=ref("net"), cidr="10.0.0.0/24", gateway_ip="10.0.0.999"), "not an IP address"),
         (neutron("Net", value_specs={"shared": True}), "shared not allowed in value_specs"),
         (neutron("ProviderNet", network_type="flat", segmentation_id="4"), "has no segmentation_id"),
         (neutron("Port", network="no-such-network"), "(no-such-network) could not be found"),
-        (neutron("Port", network=ref("net"), no_fixed_ips=True, fixed_ips=[{"ip_address": "10.0.0.4"}]), "same time"),
-        (neutron("SecurityGroup", name="default"), 'the name "default"'),
+        (neutron("Port", network=ref("net"), no_fixed_ips=True, fixed_ips=[{"ip_address": "10.0.0.4"}]), "only one of"),
+        (neutron("SecurityGroup", name="default"), '"default" is taken'),
         (neutron("Router", l3_agent_ids=["one", "two"]), "needs ha"),
     ],
 )
