@@ -196,7 +196,7 @@ async def test_a_caller_who_cannot_delegate_works_on_its_own_token_until_that_en
 async def test_a_token_that_comes_from_a_trust_is_used_as_it_is(log_in, sandbox, clouds, cloud):
     me = await cloud.account()
     parties = {"trustor_user_id": me.user_id, "trustee_user_id": me.user_id, "project_id": me.project_id}
-    trust = {"trust": parties | {"impersonation": True, "roles": [{"name": "member"}]}}
+    trust = {"trust": parties | {"impersonation": True, "roles": [{"name": "member"}, {"name": "reader"}]}}
     trust_id = (await cloud.post("identity", "/OS-TRUST/trusts", trust))["trust"]["id"]
     service = (await log_in("admin")).as_project(me.project_id, await clouds.open({"trust_id": trust_id}).token())
     sandbox.fail("POST", "OS-TRUST", 400, times=None)
