@@ -39,7 +39,7 @@ export function table(headings, items, cells, empty = "None.") {
   const rows = items.slice(0, MOST_ROWS).map((item) =>
     h(
       "tr",
-      cells(item).map((cell) => h("td", cell)),
+      cells(item).map((cell) => h("td", {}, cell)),
     ),
   );
   return [

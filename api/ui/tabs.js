@@ -57,7 +57,7 @@ export const outputsTab = (live) =>
       table(
         ["Output", "Value", "Description"],
         outputs,
-        (it) => [it.output_key, value(it), it.description],
+        (it) => [it.output_key, value(it), String(it.description)],
         "No outputs.",
       ),
       h("h2", "Parameters"),

@@ -90,7 +90,12 @@ def apply(
     if saved:
         if any((template, environments, parameters, parameter_files, existing, cleared, converge, moves, imports)):
             fail("A saved plan already says what to apply.")
+        if unguarded:
+            fail("A saved plan is applied as it was shown, so it cannot be --unguarded.")
         body, planned = _load(saved, stack, found)
+        # The server checks any other plan when it is applied.
+        if planned["settled"] and _plan(server, stack, found, body)["approval"] != planned["approval"]:
+            fail(f"Stack {stack} has changed since the plan was made. Plan again.")
     else:
         body = _request(template, environments, parameters, parameter_files, existing)
         body |= _variations(cleared, converge, moves, imports)

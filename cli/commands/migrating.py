@@ -61,7 +61,7 @@ def migrate(
 def _examine(old: Server, stoker: Server, name: str) -> dict[str, Any]:
     theirs, ours = old.find(name), stoker.find(name)
     if theirs is None or theirs.status.startswith("DELETE"):
-        if ours is None or ours.status.startswith(NOT_TAKEN) or (theirs and theirs.id != ours.id):
+        if ours is None or not _is_taken(theirs, ours):
             fail(f"Heat has no stack {name} that could be taken over.")
         state = "migrated" if theirs is None or theirs.status == "DELETE_COMPLETE" else "only Heat has yet to let go"
         return {"stack_name": ours.name, "stack_id": ours.id, "state": state, "losses": []}
@@ -86,14 +86,22 @@ def _migrate(theirs: Stack, stoker: Server, lenient: bool) -> None:
         stoker.ask("POST", "/takeovers", request)
         ours = Stack(stoker, theirs.name, theirs.id)
         if doubts := list(_doubts(theirs, ours, request["export"], lenient)):
+            if theirs.server.stack(theirs.id).status.startswith("DELETE"):  # both must never let go
+                fail("\n".join([f"Heat began to let go of {theirs.name} meanwhile, so Stoker keeps it:", *doubts]))
             ours.ask("DELETE", "/abandon")
             read_events(ours, lambda _: None, None, wait=True)
             fail("\n".join([f"{theirs.name} stays with Heat, unchanged, because the takeover was not exact:", *doubts]))
         had = heat.ids(request["export"])
         if late := [f"{path}: {own}" for path, own in heat.ids(heat.let_go(theirs)).items() if own != had.get(path)]:
             fail("\n".join([f"Heat changed {theirs.name} at the last moment. Import or delete these objects:", *late]))
+    elif not _is_taken(theirs, stoker.find(theirs.name)):
+        fail(f"{theirs.name} is {theirs.status} in Heat by now, and has not been taken over.")
     elif theirs.status != "DELETE_COMPLETE":
         heat.let_go(theirs)
+
+
+def _is_taken(theirs: Stack | None, ours: Stack | None) -> bool:
+    return ours is not None and not ours.status.startswith(NOT_TAKEN) and (theirs is None or theirs.id == ours.id)
 
 
 def _doubts(theirs: Stack, ours: Stack, exported: dict[str, Any], lenient: bool) -> Iterator[str]:

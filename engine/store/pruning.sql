@@ -11,18 +11,21 @@ WHERE deleted_at <= now() - $1::interval
 LIMIT $2;
 
 -- name: drop_events
-DELETE FROM events WHERE ctid = ANY (ARRAY(SELECT ctid FROM events WHERE stack_id = ANY ($1) LIMIT $2));
+-- It looks again, because a takeover may have brought one of these ids back to life.
+WITH dead AS (SELECT id FROM stacks WHERE id = ANY ($1) AND deleted_at IS NOT NULL ORDER BY id FOR UPDATE)
+DELETE FROM events WHERE ctid = ANY (ARRAY(SELECT ctid FROM events WHERE stack_id = ANY (ARRAY(TABLE dead)) LIMIT $2));
 
 -- name: drop_stacks
-WITH resources AS (DELETE FROM resources WHERE stack_id = ANY ($1)),
-     leases AS (DELETE FROM leases WHERE stack_id = ANY ($1)),
-     history AS (DELETE FROM history WHERE stack_id = ANY ($1)),
-     protections AS (DELETE FROM protections WHERE stack_id = ANY ($1)),
-     watches AS (DELETE FROM drift_watches WHERE stack_id = ANY ($1)),
-     sinks AS (DELETE FROM event_sinks WHERE stack_id = ANY ($1)),
-     snapshots AS (DELETE FROM snapshots WHERE stack_id = ANY ($1) RETURNING id),
+WITH dead AS (SELECT id FROM stacks WHERE id = ANY ($1) AND deleted_at IS NOT NULL ORDER BY id FOR UPDATE),
+     resources AS (DELETE FROM resources WHERE stack_id = ANY (ARRAY(TABLE dead))),
+     leases AS (DELETE FROM leases WHERE stack_id = ANY (ARRAY(TABLE dead))),
+     history AS (DELETE FROM history WHERE stack_id = ANY (ARRAY(TABLE dead))),
+     protections AS (DELETE FROM protections WHERE stack_id = ANY (ARRAY(TABLE dead))),
+     watches AS (DELETE FROM drift_watches WHERE stack_id = ANY (ARRAY(TABLE dead))),
+     sinks AS (DELETE FROM event_sinks WHERE stack_id = ANY (ARRAY(TABLE dead))),
+     snapshots AS (DELETE FROM snapshots WHERE stack_id = ANY (ARRAY(TABLE dead)) RETURNING id),
      parts AS (DELETE FROM snapshot_parts WHERE snapshot_id = ANY (ARRAY(SELECT id FROM snapshots)))
-DELETE FROM stacks WHERE id = ANY ($1);
+DELETE FROM stacks WHERE id = ANY (ARRAY(TABLE dead));
 
 -- name: stacks_after
 SELECT id FROM stacks WHERE id > $1 AND deleted_at IS NULL ORDER BY id LIMIT $2;

@@ -59,6 +59,9 @@ class Arrivals:
     def follow(self, protected: Sequence[str]) -> Sequence[str]:
         """Protection moves with its resource."""
         for old, new in self._moves.items():
+            around = [each for each in protected if each != old and paths.within(old, each)]
+            if around and not any(paths.within(new, each) for each in protected):
+                raise Busy(f"{old} would leave {around[0]}, which is protected. Unprotect that first.")
             protected = [new + each[len(old) :] if paths.within(each, old) else each for each in protected]
         return protected
 

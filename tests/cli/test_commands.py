@@ -43,7 +43,8 @@ async def test_a_stack_is_planned_applied_changed_by_a_saved_plan_and_deleted(co
     write(tmp_path, "lib/part.yaml", template({"said": attr("a", "output")}, a=thing(value={"get_file": "word.txt"})))
     write(tmp_path, "lib/word.txt", "one")
     assert "+ part/a" in await command("apply app -t app.yaml --yes")
-    await command("plan app -t app.yaml --detailed-exitcode")
+    await command("plan app -t app.yaml --detailed-exitcode --out idle")
+    await command("apply app --plan idle")
 
     write(tmp_path, "lib/word.txt", "two")
     assert 'value: "one" -> "two"' in await command("plan app -t app.yaml --detailed-exitcode --out saved", expect=2)
@@ -51,6 +52,8 @@ async def test_a_stack_is_planned_applied_changed_by_a_saved_plan_and_deleted(co
 
     assert await command("outputs app said") == "two\n"
     assert "has changed since the plan" in await command("apply app --plan saved", expect=1)
+    assert "has changed since the plan" in await command("apply app --plan idle", expect=1)
+    assert "--unguarded" in await command("apply app --plan saved --unguarded", expect=1)
     assert "-one\n+two" in await command("history app 2")
     assert "DELETE_COMPLETE" in await command("delete app --yes")
 

@@ -95,3 +95,12 @@ async def test_an_import_belongs_to_the_stack_only_once_its_update_has_succeeded
 
     assert await surviving(cloud, owned, lent) == {lent}
     await cloud.delete("network", f"/networks/{lent}")
+
+
+async def test_a_move_cannot_slip_out_of_a_protected_nested_stack(stoker):
+    stack = await stoker.create(template(inner=resource("inner.yaml")), files={"inner.yaml": template(a=thing())})
+    await stoker.ok("PUT", f"{stack.path}/protection?path=inner")
+
+    flat = template(inner=resource("inner.yaml"), a=thing())
+
+    assert "protected" in await refusal(stack, flat, files={"inner.yaml": template()}, moves={"inner/a": "a"})
