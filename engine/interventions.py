@@ -9,7 +9,7 @@ from stoker.engine.operations import require_idle, reread
 from stoker.engine.reader import Reader
 from stoker.engine.store.rows import clean
 from stoker.resources.outcomes import Failed
-from stoker.schemas.errors import Busy, NotFound, NotSupported, Refusal
+from stoker.schemas.errors import Busy, NoSuchResource, NotSupported, Refusal
 from stoker.schemas.records import Caller, Incarnation, Stack
 from stoker.schemas.status import Action, Status
 from stoker.schemas.values import Json
@@ -85,5 +85,5 @@ async def _clear_hook(engine: Engine, stack: Stack, row: Incarnation, hook: Json
 
 def _require(row: Incarnation | None, stack: Stack, name: str) -> Incarnation:
     if row is None:
-        raise NotFound(f"The Resource ({name}) could not be found in Stack {stack.name}.", "ResourceNotFound")
+        raise NoSuchResource(name, stack.name)
     return row

@@ -20,6 +20,13 @@ class NotFound(Refusal):
     kind = "EntityNotFound"
 
 
+class NoSuchResource(NotFound):
+    kind = "ResourceNotFound"
+
+    def __init__(self, name: str, stack_name: str, kind: str | None = None) -> None:
+        super().__init__(f"The Resource ({name}) could not be found in Stack {stack_name}.", kind)
+
+
 class Forbidden(Refusal):
     kind = "Forbidden"
 

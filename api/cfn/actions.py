@@ -18,7 +18,7 @@ from stoker.api.submission import goal_of
 from stoker.engine import operations
 from stoker.engine.store import listings
 from stoker.engine.validation import describe, validate
-from stoker.schemas.errors import NotFound, NotSupported
+from stoker.schemas.errors import NoSuchResource, NotFound, NotSupported
 from stoker.schemas.goal import Identity
 from stoker.schemas.records import Incarnation, Stack
 from stoker.schemas.values import Json, JsonMap
@@ -70,7 +70,7 @@ async def describe_stack_events(call: Call, given: Given) -> Json:
 async def describe_stack_resource(call: Call, given: Given) -> Json:
     stack, name = await _stack(call, given), required(given, "LogicalResourceId")
     if not (incarnation := await call.reader.resource(stack.id, name)):
-        raise NotFound(f"The Resource ({name}) could not be found in Stack {stack.name}.")
+        raise NoSuchResource(name, stack.name, NotFound.kind)
     return views.resource_detail(stack, incarnation, await call.reader.metadata(stack, incarnation))
 
 

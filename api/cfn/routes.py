@@ -17,7 +17,7 @@ from stoker.engine.reader import Reader
 from stoker.engine.store import guests
 from stoker.engine.store.guests import Holder
 from stoker.resources.guests.credentials import MAY_READ, RUN
-from stoker.schemas.errors import Forbidden, NotFound, Refusal
+from stoker.schemas.errors import Forbidden, NoSuchResource, NotFound, Refusal
 from stoker.schemas.values import Json
 
 router = APIRouter(tags=["cloudformation"])
@@ -103,7 +103,7 @@ async def _describe_for_guest(signed: Signed, holder: Holder) -> Json:
     own = name == holder.incarnation.name
     if not own:
         if not (other := await Reader(signed.engine, None).resource(stack.id, name)):
-            raise NotFound(f"The Resource ({name}) could not be found in Stack {stack.name}.")
+            raise NoSuchResource(name, stack.name, NotFound.kind)
         holder = replace(holder, incarnation=other)
     metadata = await GuestCall(signed.engine, holder).metadata()
     if not own:  # these hold the other guest's credentials

@@ -13,7 +13,7 @@ from stoker.api.routing import RESOURCE, STACK, Router
 from stoker.engine import interventions
 from stoker.engine.store import listings
 from stoker.engine.store.listings import Row
-from stoker.schemas.errors import NotFound
+from stoker.schemas.errors import NoSuchResource
 from stoker.schemas.records import Incarnation, Stack
 from stoker.schemas.values import JsonMap
 
@@ -94,7 +94,7 @@ async def _find(call: Call, stack: Stack) -> tuple[Row, Incarnation]:
     name = call.path["resource_name"]
     if found := await listings.resource_by_name(call.engine.database, stack.id, name):
         return found
-    raise NotFound(f"The Resource ({name}) could not be found in Stack {stack.name}.", "ResourceNotFound")
+    raise NoSuchResource(name, stack.name)
 
 
 def _filtered(rows: list[Row], query: ResourcesQuery) -> list[Row]:

@@ -8,7 +8,7 @@ from stoker.engine.store import safeguards
 from stoker.engine.store.trees import Trees
 from stoker.engine.tree import Tree
 from stoker.engine.workflow.plan import Plan, tell
-from stoker.schemas.errors import Busy, NotFound
+from stoker.schemas.errors import Busy, NoSuchResource, NotFound
 from stoker.schemas.records import Caller, Stack
 from stoker.schemas.status import Action
 
@@ -18,7 +18,7 @@ MOST_NAMED = 10
 
 async def protect(engine: Engine, stack: Stack, path: str) -> None:
     if path and path not in dict((await Tree.read(engine, None, stack)).walk()):
-        raise NotFound(f"The Resource ({path}) could not be found in Stack {stack.name}.", "ResourceNotFound")
+        raise NoSuchResource(path, stack.name)
     async with engine.locked(stack.id) as trees:
         if trees.stacks[stack.id].action is Action.DELETE and trees.stacks[stack.id].traversal:
             raise Busy(f"Stack {stack.name} is being deleted.")
