@@ -16,8 +16,8 @@ from stoker.api.addresses import root_url
 from stoker.api.auth import Principal
 from stoker.api.fields import Query
 from stoker.api.replies import BadRequest
+from stoker.engine.binding.reader import Reader
 from stoker.engine.context import Engine
-from stoker.engine.reader import Reader
 from stoker.engine.store import listings
 from stoker.resources.cloud import Cloud
 from stoker.schemas.errors import Forbidden, NotFound, NotSupported, OverLimit, Refusal

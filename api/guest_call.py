@@ -7,9 +7,9 @@ from starlette.requests import Request
 
 from stoker.api.call import read_body
 from stoker.api.replies import BadRequest
-from stoker.engine import interventions
+from stoker.engine.binding.reader import Reader
 from stoker.engine.context import Engine
-from stoker.engine.reader import Reader
+from stoker.engine.requests import interventions
 from stoker.engine.store.guests import Holder
 from stoker.schemas.values import Json, JsonMap
 

@@ -9,7 +9,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from stoker.api.replies import BadRequest, reply_to_error
-from stoker.engine.metrics import REQUESTS
+from stoker.engine.reporting.metrics import REQUESTS
 from stoker.resources import tracing
 
 # An ARN ends in NAME/ID, so clients put one wherever those two go. (An ARN with nothing after it is redirected.)

@@ -9,7 +9,7 @@ from stoker.api.fields import Creation, Documents, Operation, Patch
 from stoker.api.remote import fetch_linked
 from stoker.api.replies import BadRequest
 from stoker.engine.language import make_goal, read_site
-from stoker.engine.operations import Options
+from stoker.engine.requests.operations import Options
 from stoker.resources.cloud.fetch import fetch
 from stoker.resources.outcomes import Failed, Gone
 from stoker.schemas.errors import NotFound, OverLimit

@@ -5,9 +5,9 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from cachetools import LRUCache
 
-from stoker.engine import metrics, notifications
 from stoker.engine.language import Blueprint, bind
 from stoker.engine.queue import Queue
+from stoker.engine.reporting import metrics, notifications
 from stoker.engine.store import traces
 from stoker.engine.store.database import Database, open_database
 from stoker.engine.store.documents import Documents, stored_size

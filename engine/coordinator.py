@@ -7,9 +7,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from stoker.engine import planner
 from stoker.engine.context import Engine
 from stoker.engine.language import Blueprint, bind
+from stoker.engine.planning import planner
 from stoker.engine.store import loans
 from stoker.engine.store.documents import Unsaved
 from stoker.engine.store.rows import clean

@@ -14,8 +14,8 @@ from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Self, TypeVar, cast
 
-from stoker.engine.decision import differing
 from stoker.engine.language.properties import Conversion
+from stoker.engine.planning.decision import differing
 from stoker.resources.cloud import Cloud
 from stoker.resources.contract import Existing, ResourceType
 from stoker.resources.host import Host

@@ -8,7 +8,7 @@ from contextlib import suppress
 from importlib.metadata import version
 
 from stoker.engine.context import Engine
-from stoker.engine.sinks import forward
+from stoker.engine.reporting.sinks import forward
 from stoker.engine.store import guests, housekeeping, pruning, sinks
 from stoker.engine.store.database import OUTAGES
 from stoker.engine.workflow import drift

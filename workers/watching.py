@@ -2,9 +2,9 @@
 
 import time
 
-from stoker.engine import metrics
 from stoker.engine.lifecycle.run import run
 from stoker.engine.lifecycle.step import Report, Step
+from stoker.engine.reporting import metrics
 from stoker.engine.store import traces
 from stoker.resources import tracing
 

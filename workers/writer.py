@@ -9,9 +9,10 @@ from typing import TypeAlias
 
 import structlog
 
-from stoker.engine import coordinator, metrics
+from stoker.engine import coordinator
 from stoker.engine.context import Engine
 from stoker.engine.lifecycle.step import LeaseLost, Report
+from stoker.engine.reporting import metrics
 from stoker.engine.store.database import OUTAGES
 from stoker.engine.store.tasks import Advance, advance
 from stoker.engine.store.trees import Trees

@@ -15,9 +15,9 @@ from stoker.api.routes.documents import shown_template
 from stoker.api.routes.operations import start_create, start_delete, start_update
 from stoker.api.routes.stacks import shown_output
 from stoker.api.submission import goal_of
-from stoker.engine import operations
+from stoker.engine.requests import operations
+from stoker.engine.requests.validation import describe, validate
 from stoker.engine.store import listings
-from stoker.engine.validation import describe, validate
 from stoker.schemas.errors import NoSuchResource, NotFound, NotSupported
 from stoker.schemas.goal import Identity
 from stoker.schemas.records import Incarnation, Stack

@@ -13,7 +13,7 @@ from stoker.api.cfn.signatures import Signed, mismatch
 from stoker.api.cfn.wire import CfnError, answer, answer_refusal
 from stoker.api.guest_call import GuestCall, json_body
 from stoker.api.replies import BadRequest, reply
-from stoker.engine.reader import Reader
+from stoker.engine.binding.reader import Reader
 from stoker.engine.store import guests
 from stoker.engine.store.guests import Holder
 from stoker.resources.guests.credentials import MAY_READ, RUN

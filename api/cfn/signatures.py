@@ -16,8 +16,8 @@ from starlette.requests import Request
 from stoker.api.addresses import root_url
 from stoker.api.auth import Authenticator, Principal
 from stoker.api.cfn.wire import CfnError
+from stoker.engine.binding.host import public_url
 from stoker.engine.context import Engine
-from stoker.engine.host import public_url
 from stoker.resources.guests.credentials import DIGESTS, sign
 from stoker.resources.outcomes import Failed, Transient
 

@@ -13,7 +13,7 @@ from stoker.api.call import Call
 from stoker.api.replies import notice, reply
 from stoker.api.routing import Router
 from stoker.engine.context import Engine
-from stoker.engine.status import Status, read_status
+from stoker.engine.reporting.status import Status, read_status
 from stoker.engine.store import housekeeping
 from stoker.engine.store.backlog import OVERDUE_SECONDS
 from stoker.engine.store.database import OUTAGES

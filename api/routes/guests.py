@@ -11,7 +11,7 @@ from fastapi import APIRouter, Request, Response
 from stoker.api import views
 from stoker.api.guest_call import GuestCall, json_body
 from stoker.api.replies import Unauthorised, reply
-from stoker.engine.host import EngineHost, public_url
+from stoker.engine.binding.host import EngineHost, public_url
 from stoker.engine.store import guests
 from stoker.resources.guests.credentials import REGION, Guest, token_for
 from stoker.schemas.errors import Forbidden

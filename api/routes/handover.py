@@ -9,7 +9,7 @@ from stoker.api.fields import Patch
 from stoker.api.replies import reply
 from stoker.api.routing import STACK, Router
 from stoker.api.submission import options_of
-from stoker.engine import handover
+from stoker.engine.requests import handover
 
 router = Router()
 

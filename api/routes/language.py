@@ -13,8 +13,8 @@ from stoker.api.fields import Documents, FunctionsQuery, TypesQuery, TypeTemplat
 from stoker.api.replies import reply
 from stoker.api.routing import Router
 from stoker.api.submission import goal_of
-from stoker.engine import validation
 from stoker.engine.language import template_functions, template_versions
+from stoker.engine.requests import validation
 from stoker.resources.contract import ResourceType
 from stoker.resources.registry import find_type, type_places
 from stoker.schemas.errors import NotFound, Refusal

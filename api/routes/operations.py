@@ -10,9 +10,9 @@ from stoker.api.fields import Creation, Operation, Patch
 from stoker.api.replies import BadRequest, notice, reply
 from stoker.api.routing import STACK, Router
 from stoker.api.submission import goal_of, name_of, options_of
-from stoker.engine import handover, operations
 from stoker.engine.language.reading import read_document
-from stoker.engine.operations import Options
+from stoker.engine.requests import handover, operations
+from stoker.engine.requests.operations import Options
 from stoker.schemas.goal import Goal
 from stoker.schemas.records import Stack
 from stoker.schemas.status import Action

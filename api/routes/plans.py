@@ -13,11 +13,12 @@ from stoker.api.replies import notice, reply
 from stoker.api.routes.operations import start_delete
 from stoker.api.routing import STACK, Router
 from stoker.api.submission import goal_of, name_of, options_of
-from stoker.engine import coordinator, operations
-from stoker.engine.preview import preview
+from stoker.engine import coordinator
+from stoker.engine.requests import operations
 from stoker.engine.workflow import applying
 from stoker.engine.workflow.applying import Proposal
 from stoker.engine.workflow.plan import Plan, changed_outputs, parameter_differences, tell
+from stoker.engine.workflow.preview import preview
 from stoker.schemas.records import Stack
 from stoker.schemas.status import Action, Status
 from stoker.schemas.values import JsonMap

@@ -14,9 +14,10 @@ from stoker.api.replies import reply
 from stoker.api.routes.stacks import declared_output
 from stoker.api.routing import STACK, Router
 from stoker.api.submission import goal_of, name_of, options_of
-from stoker.engine import coordinator, operations
-from stoker.engine.decision import Verdict
-from stoker.engine.preview import Change, preview
+from stoker.engine import coordinator
+from stoker.engine.planning.decision import Verdict
+from stoker.engine.requests import operations
+from stoker.engine.workflow.preview import Change, preview
 from stoker.schemas.status import Action, Status
 from stoker.schemas.values import MASK, Json, JsonMap, is_known
 

@@ -10,7 +10,7 @@ from stoker.api.call import Call
 from stoker.api.fields import Health, ResourceQuery, ResourcesQuery
 from stoker.api.replies import reply
 from stoker.api.routing import RESOURCE, STACK, Router
-from stoker.engine import interventions
+from stoker.engine.requests import interventions
 from stoker.engine.store import listings
 from stoker.engine.store.listings import Row
 from stoker.schemas.errors import NoSuchResource

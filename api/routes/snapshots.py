@@ -10,7 +10,7 @@ from stoker.api.fields import Patch, SnapshotBody
 from stoker.api.replies import notice, reply
 from stoker.api.routing import STACK, Router
 from stoker.api.submission import options_of
-from stoker.engine import snapshots
+from stoker.engine.requests import snapshots
 from stoker.engine.store.snapshots import of_stack
 from stoker.schemas.records import Snapshot, Stack
 from stoker.schemas.values import JsonMap

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from stoker.engine.handles import handler_of
+from stoker.engine.binding.handles import handler_of
 from stoker.engine.language import scrub
 from stoker.engine.language.blueprint import secret_texts
 from stoker.engine.lifecycle import nesting, ownership, saving, stages

@@ -2,8 +2,8 @@
 
 import secrets
 
-from stoker.engine.desired import Desired
 from stoker.engine.lifecycle.step import Step
+from stoker.engine.planning.desired import Desired
 from stoker.engine.store import takeovers
 from stoker.resources.composite import Composite
 from stoker.schemas.records import Incarnation

@@ -1,7 +1,7 @@
 """The last look before an object is destroyed: is it protected, and did the plan show this?"""
 
-from stoker.engine import paths
 from stoker.engine.lifecycle.step import Step, Untouched
+from stoker.engine.planning import paths
 from stoker.schemas.records import Flag, Incarnation
 from stoker.schemas.status import Action
 

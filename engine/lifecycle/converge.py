@@ -2,16 +2,16 @@
 
 import secrets
 
-from stoker.engine.decision import Decision, Verdict, decide, differing
-from stoker.engine.desired import Desired, desire
+from stoker.engine.binding.observation import observe_rows, with_ids
+from stoker.engine.binding.reader import in_use
 from stoker.engine.lifecycle import actions
 from stoker.engine.lifecycle.carrying import carry_over
 from stoker.engine.lifecycle.consent import require_consent
 from stoker.engine.lifecycle.hooks import pause_at_hook
 from stoker.engine.lifecycle.step import Step, Untouched
 from stoker.engine.lifecycle.waits import RETRY
-from stoker.engine.observation import observe_rows, with_ids
-from stoker.engine.reader import in_use
+from stoker.engine.planning.decision import Decision, Verdict, decide, differing
+from stoker.engine.planning.desired import Desired, desire
 from stoker.engine.store import loans
 from stoker.engine.store.rows import clean
 from stoker.resources.composite import Composite

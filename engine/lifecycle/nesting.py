@@ -5,12 +5,12 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from stoker.engine import coordinator
+from stoker.engine.binding.handles import handler_of
 from stoker.engine.coordinator import Start
-from stoker.engine.desired import Desired, child_goal, type_of
-from stoker.engine.handles import handler_of
-from stoker.engine.inheritance import revised_names
 from stoker.engine.language import bind
 from stoker.engine.lifecycle.step import Step
+from stoker.engine.planning.desired import Desired, child_goal, type_of
+from stoker.engine.planning.inheritance import revised_names
 from stoker.resources.composite import Composite, Outline
 from stoker.resources.outcomes import Cause, Failed, MustReplace, NotYet
 from stoker.schemas.records import Flag, Incarnation, Stack

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from stoker.engine.handles import handler_of
+from stoker.engine.binding.handles import handler_of
 from stoker.engine.lifecycle.step import LeaseLost, Step
 from stoker.resources.outcomes import Cause, Gone, NotYet
 from stoker.schemas.records import Flag, Incarnation

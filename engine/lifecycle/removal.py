@@ -3,8 +3,8 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from stoker.engine.binding.handles import handler_of
 from stoker.engine.coordinator import Start
-from stoker.engine.handles import handler_of
 from stoker.engine.lifecycle import actions, nesting, stages
 from stoker.engine.lifecycle.consent import require_consent
 from stoker.engine.lifecycle.hooks import pause_at_hook

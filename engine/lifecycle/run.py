@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable
 
 import structlog
 
+from stoker.engine.binding.reader import in_use
 from stoker.engine.lifecycle import actions, converge, ownership, removal, saving, upkeep
 from stoker.engine.lifecycle.step import Crashing, LeaseLost, Report, Step, Untouched
 from stoker.engine.lifecycle.waits import Waiting, patiently
-from stoker.engine.reader import in_use
 from stoker.resources.outcomes import Failed, MustReplace
 from stoker.schemas.status import Action, Status
 from stoker.schemas.work import Outcome, TaskKind

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from stoker.engine.handles import handler_of
+from stoker.engine.binding.handles import handler_of
 from stoker.engine.lifecycle.step import Step
 from stoker.engine.lifecycle.waits import patiently
 from stoker.engine.store import snapshots

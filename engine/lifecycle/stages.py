@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from stoker.engine.handles import handler_of
+from stoker.engine.binding.handles import handler_of
 from stoker.engine.lifecycle.claims import make_room
 from stoker.engine.lifecycle.hooks import pause_at_hook
 from stoker.engine.lifecycle.ownership import keep_id, let_it_land, locate

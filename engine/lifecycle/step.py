@@ -4,10 +4,10 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
+from stoker.engine.binding.handles import Handles, handler_of
+from stoker.engine.binding.reader import Reader
 from stoker.engine.context import Engine
 from stoker.engine.coordinator import Start
-from stoker.engine.handles import Handles, handler_of
-from stoker.engine.reader import Reader
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.outcomes import Failed
 from stoker.schemas.records import Incarnation, Pending, State

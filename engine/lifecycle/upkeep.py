@@ -1,8 +1,8 @@
 """Tasks that keep a resource's definition as it is: suspend, resume, check, snapshot and refresh."""
 
+from stoker.engine.binding.reader import in_use
 from stoker.engine.lifecycle import actions
 from stoker.engine.lifecycle.step import Step
-from stoker.engine.reader import in_use
 from stoker.resources.outcomes import Cause, Failed, NotYet
 from stoker.schemas.status import Action
 

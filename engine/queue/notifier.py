@@ -10,10 +10,10 @@ import structlog
 from aio_pika.abc import AbstractConnection, AbstractExchange
 from aio_pika.exceptions import ChannelNotFoundEntity
 
-from stoker.engine.notifications import Notification
 from stoker.engine.queue.handling import cancel_all
 from stoker.engine.queue.link import ANSWER_SECONDS, BROKER_ERRORS
 from stoker.engine.queue.rabbit import FLUSH_SECONDS, LONGEST_RETRY_SECONDS, parse_url
+from stoker.engine.reporting.notifications import Notification
 
 EXCHANGE = "heat"
 MOST_WAITING = 10_000  # beyond that the oldest are dropped

@@ -10,7 +10,7 @@ from typing import TypeAlias
 from cachetools import LRUCache
 from pydantic_core import from_json, to_json
 
-from stoker.engine.batching import SharedRead
+from stoker.engine.store.batching import SharedRead
 from stoker.engine.store.database import Database
 from stoker.schemas.goal import Document, Goal
 from stoker.schemas.values import Json

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from asyncpg import Record
 from cachetools import LRUCache
 
-from stoker.engine import paths
-from stoker.engine.batching import SharedRead
+from stoker.engine.planning import paths
 from stoker.engine.store import safeguards
+from stoker.engine.store.batching import SharedRead
 from stoker.engine.store.database import Database, queries
 from stoker.engine.store.rows import incarnation_of, stack_of
 from stoker.schemas.records import Incarnation, Stack

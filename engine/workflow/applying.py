@@ -3,16 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from stoker.engine import coordinator, operations
+from stoker.engine import coordinator
+from stoker.engine.binding.tree import Tree
 from stoker.engine.context import Engine
 from stoker.engine.language import Blueprint
-from stoker.engine.operations import Options
-from stoker.engine.preview import preview_tree
+from stoker.engine.requests import operations
+from stoker.engine.requests.operations import Options
 from stoker.engine.store import history, safeguards
-from stoker.engine.tree import Tree
 from stoker.engine.workflow import protection
 from stoker.engine.workflow.arrivals import Arrivals
 from stoker.engine.workflow.plan import Plan, tell
+from stoker.engine.workflow.preview import preview_tree
 from stoker.schemas.errors import Busy, NotFound, NotSupported
 from stoker.schemas.goal import Goal
 from stoker.schemas.records import Caller, Stack

@@ -7,18 +7,19 @@ import secrets
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
-from stoker.engine import coordinator, paths
+from stoker.engine import coordinator
+from stoker.engine.binding.handles import Handles
+from stoker.engine.binding.observation import with_ids
+from stoker.engine.binding.tree import Tree
 from stoker.engine.context import Engine
-from stoker.engine.decision import Verdict
-from stoker.engine.desired import Desired
-from stoker.engine.handles import Handles
-from stoker.engine.observation import with_ids
-from stoker.engine.preview import Change
-from stoker.engine.provider import TEMPLATE
+from stoker.engine.planning import paths
+from stoker.engine.planning.decision import Verdict
+from stoker.engine.planning.desired import Desired
+from stoker.engine.planning.provider import TEMPLATE
 from stoker.engine.store import arrivals, loans
 from stoker.engine.store.trees import Trees
-from stoker.engine.tree import Tree
 from stoker.engine.workflow.plan import flattened
+from stoker.engine.workflow.preview import Change
 from stoker.resources.outcomes import Failed, NotYet, Transient
 from stoker.schemas.errors import Busy, NotFound, Refusal
 from stoker.schemas.goal import Document, Goal

@@ -6,13 +6,13 @@ from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
 
-from stoker.engine import paths
+from stoker.engine.binding.tree import Tree
 from stoker.engine.context import Engine
-from stoker.engine.decision import differing
-from stoker.engine.operations import require_idle
+from stoker.engine.planning import paths
+from stoker.engine.planning.decision import differing
+from stoker.engine.requests.operations import require_idle
 from stoker.engine.store import watches
 from stoker.engine.store.rows import clean
-from stoker.engine.tree import Tree
 from stoker.engine.workflow.plan import Difference
 from stoker.resources.cloud import Refused
 from stoker.resources.outcomes import Failed, Gone, NotYet, Transient

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Mapping
 
-from stoker.engine import graph, paths, planner
+from stoker.engine.binding.tree import Tree
 from stoker.engine.context import Engine
+from stoker.engine.planning import graph, paths, planner
 from stoker.engine.store import history
 from stoker.engine.store.history import Happening
-from stoker.engine.tree import Tree
 from stoker.schemas.records import Stack
 from stoker.schemas.status import Action, Status
 from stoker.schemas.values import JsonMap

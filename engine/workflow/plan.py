@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from stoker.engine import paths
-from stoker.engine.decision import Verdict, differing
-from stoker.engine.desired import Desired
-from stoker.engine.handles import handler_of
+from stoker.engine.binding.handles import handler_of
 from stoker.engine.language import Blueprint
-from stoker.engine.preview import Change
+from stoker.engine.planning import paths
+from stoker.engine.planning.decision import Verdict, differing
+from stoker.engine.planning.desired import Desired
+from stoker.engine.workflow.preview import Change
 from stoker.resources.composite import Composite
 from stoker.schemas.records import Incarnation
 from stoker.schemas.status import Status

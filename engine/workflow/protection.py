@@ -1,13 +1,13 @@
 """Refuses a request that would destroy something protected. What is known only later, `lifecycle/consent` stops."""
 
-from stoker.engine import paths
+from stoker.engine.binding.tree import Tree
 from stoker.engine.context import Engine
 from stoker.engine.language import Blueprint
-from stoker.engine.preview import preview
+from stoker.engine.planning import paths
 from stoker.engine.store import safeguards
 from stoker.engine.store.trees import Trees
-from stoker.engine.tree import Tree
 from stoker.engine.workflow.plan import Plan, tell
+from stoker.engine.workflow.preview import preview
 from stoker.schemas.errors import Busy, NoSuchResource, NotFound
 from stoker.schemas.records import Caller, Stack
 from stoker.schemas.status import Action

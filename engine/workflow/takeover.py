@@ -7,9 +7,11 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from stoker.engine import coordinator, handover, operations, paths
+from stoker.engine import coordinator
 from stoker.engine.context import Engine
-from stoker.engine.operations import Options
+from stoker.engine.planning import paths
+from stoker.engine.requests import handover, operations
+from stoker.engine.requests.operations import Options
 from stoker.engine.store import history, listings, takeovers
 from stoker.engine.store.trees import Trees
 from stoker.schemas.errors import Busy, NotSupported

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from stoker.engine.desired import child_goal, desire, implicit_requirements
 from stoker.engine.language import UNBUILT, bind
+from stoker.engine.planning.desired import child_goal, desire, implicit_requirements
 from stoker.resources.composite import Outline
 from stoker.schemas.errors import Invalid
 from tests.support.language import IDENTITY, NOTHING, Built, blueprint_of, hot, value

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from stoker.engine.desired import type_of
 from stoker.engine.language import make_goal, read_site, shown_environment
+from stoker.engine.planning.desired import type_of
 from stoker.schemas.errors import Invalid
 from tests.support.language import blueprint_of, hot
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urlsplit
 
-from stoker.engine import inheritance, notifications, scaling
+from stoker.engine.binding import scaling
+from stoker.engine.planning import inheritance
+from stoker.engine.reporting import notifications
 from stoker.engine.store import guests, metadata
 from stoker.engine.store.software import SoftwareStore
 from stoker.resources.cloud import Cloud
@@ -111,7 +113,7 @@ class EngineHost:
         return await fetch(url, self.engine.settings)
 
     async def wake(self, everyone: bool = False) -> None:
-        from stoker.engine.interventions import wake  # which builds hosts
+        from stoker.engine.requests.interventions import wake  # which builds hosts
 
         await wake(self.engine, self.stack.id, None if everyone else [self.name])
 

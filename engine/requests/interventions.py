@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from stoker.engine.binding.reader import Reader
 from stoker.engine.context import Engine
 from stoker.engine.language import scrub
 from stoker.engine.lifecycle.hooks import HOOKS
-from stoker.engine.operations import require_idle, reread
-from stoker.engine.reader import Reader
+from stoker.engine.requests.operations import require_idle, reread
 from stoker.engine.store.rows import clean
 from stoker.resources.outcomes import Failed
 from stoker.schemas.errors import Busy, NoSuchResource, NotSupported, Refusal

@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
-from stoker.engine import typenames
+from stoker.engine.binding.host import EngineHost
 from stoker.engine.context import Engine
-from stoker.engine.host import EngineHost
+from stoker.engine.planning import typenames
 from stoker.resources.cloud import Cloud
 from stoker.resources.contract import Draft, Existing, ResourceType
 from stoker.resources.outcomes import Failed

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias, TypeVar
 
+from stoker.engine.binding.handles import Handles, handler_of
 from stoker.engine.context import Engine
-from stoker.engine.handles import Handles, handler_of
 from stoker.engine.language import Blueprint, Peers
 from stoker.engine.store.metadata import stored_metadata
 from stoker.resources.composite import Composite, Member

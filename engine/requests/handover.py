@@ -2,11 +2,11 @@
 
 import asyncio
 
-from stoker.engine import operations
+from stoker.engine.binding.reader import Reader
 from stoker.engine.context import Engine
 from stoker.engine.language.environments import SECTIONS
-from stoker.engine.operations import Options
-from stoker.engine.reader import Reader
+from stoker.engine.requests import operations
+from stoker.engine.requests.operations import Options
 from stoker.engine.store.metadata import stored_metadata
 from stoker.schemas.errors import Busy, NotSupported, Refusal
 from stoker.schemas.goal import Goal

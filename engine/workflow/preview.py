@@ -10,18 +10,19 @@ from functools import partial
 from graphlib import TopologicalSorter
 from typing import NamedTuple, TypeAlias, TypeVar
 
-from stoker.engine import coordinator, planner
+from stoker.engine import coordinator
+from stoker.engine.binding.handles import Handles, handler_of
+from stoker.engine.binding.observation import observe_rows, with_ids
+from stoker.engine.binding.reader import Reader
+from stoker.engine.binding.tree import Tree
 from stoker.engine.context import Engine
-from stoker.engine.decision import Decision, Observations, Verdict, decide
-from stoker.engine.desired import Desired, child_goal, desire
-from stoker.engine.handles import Handles, handler_of
-from stoker.engine.inheritance import revised_names
 from stoker.engine.language import Blueprint, Peers, bind
 from stoker.engine.language.expressions import MapOf
 from stoker.engine.language.properties import current_name
-from stoker.engine.observation import observe_rows, with_ids
-from stoker.engine.reader import Reader
-from stoker.engine.tree import Tree
+from stoker.engine.planning import planner
+from stoker.engine.planning.decision import Decision, Observations, Verdict, decide
+from stoker.engine.planning.desired import Desired, child_goal, desire
+from stoker.engine.planning.inheritance import revised_names
 from stoker.resources.composite import Composite, Member, Outline
 from stoker.resources.outcomes import Failed, NotYet
 from stoker.schemas.errors import Invalid, OverLimit, Refusal

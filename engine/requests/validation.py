@@ -5,8 +5,6 @@ from collections.abc import Awaitable, Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from stoker.engine.desired import Desired, child_goal, desire, type_of
-from stoker.engine.inheritance import handed_down
 from stoker.engine.language import UNBUILT, Blueprint, scrub, shown_environment
 from stoker.engine.language.faults import Fault, suggest
 from stoker.engine.language.formats import FORMATS
@@ -14,7 +12,9 @@ from stoker.engine.language.goals import asks_for_zones
 from stoker.engine.language.inputs import ZONES
 from stoker.engine.language.registry import is_template_file
 from stoker.engine.language.views import describe_template
-from stoker.engine.survey import Level, Place, Survey
+from stoker.engine.planning.desired import Desired, child_goal, desire, type_of
+from stoker.engine.planning.inheritance import handed_down
+from stoker.engine.requests.survey import Level, Place, Survey
 from stoker.resources import lookups
 from stoker.resources.cloud import Cloud
 from stoker.resources.composite import Composite, Outline

@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 
-from stoker.engine import coordinator, sinks
+from stoker.engine import coordinator
+from stoker.engine.binding.host import why_cut_off
 from stoker.engine.context import Engine
 from stoker.engine.coordinator import Build, Start
-from stoker.engine.host import why_cut_off
 from stoker.engine.language import Blueprint
-from stoker.engine.planner import Node
+from stoker.engine.planning.planner import Node
+from stoker.engine.reporting import sinks
+from stoker.engine.requests.validation import validate
 from stoker.engine.store import history, snapshots
 from stoker.engine.store.sinks import subscribe
 from stoker.engine.store.trees import Trees
-from stoker.engine.validation import validate
 from stoker.engine.workflow import protection
 from stoker.schemas.errors import Busy, NotFound, NotSupported, OverLimit, Refusal
 from stoker.schemas.goal import Goal, Identity

@@ -4,8 +4,6 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 
-from stoker.engine.desired import Desired, child_goal, desire
-from stoker.engine.graph import find_cycle
 from stoker.engine.language import UNBUILT, Blueprint, scrub
 from stoker.engine.language.expressions import Expression, Mistake, Node, blame, reachable, written
 from stoker.engine.language.faults import Fault, suggest
@@ -13,8 +11,10 @@ from stoker.engine.language.properties import cloud_names, current_name, unknown
 from stoker.engine.language.reading import stop_if_enough
 from stoker.engine.language.registry import is_template_file
 from stoker.engine.language.scope import Scope
-from stoker.engine.provider import Provider, provider_for
-from stoker.engine.typenames import type_of
+from stoker.engine.planning.desired import Desired, child_goal, desire
+from stoker.engine.planning.graph import find_cycle
+from stoker.engine.planning.provider import Provider, provider_for
+from stoker.engine.planning.typenames import type_of
 from stoker.resources.composite import Composite, Outline
 from stoker.resources.contract import ResourceType
 from stoker.resources.outcomes import Failed

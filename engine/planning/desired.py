@@ -13,8 +13,8 @@ from stoker.engine.language.goals import template_file
 from stoker.engine.language.properties import Conversion, current_name
 from stoker.engine.language.scope import Scope, Unbuilt
 from stoker.engine.language.template import Definition
-from stoker.engine.provider import Provider
-from stoker.engine.typenames import handler_of, type_of
+from stoker.engine.planning.provider import Provider
+from stoker.engine.planning.typenames import handler_of, type_of
 from stoker.resources.composite import Child
 from stoker.resources.contract import ResourceType
 from stoker.schemas.errors import Invalid, Problem

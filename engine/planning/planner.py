@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple, TypeAlias, TypeVar
 
-from stoker.engine import graph
-from stoker.engine.desired import implicit_requirements
 from stoker.engine.language import Blueprint
+from stoker.engine.planning import graph
+from stoker.engine.planning.desired import implicit_requirements
 from stoker.schemas.records import Stack
 from stoker.schemas.status import Action
 from stoker.schemas.work import Placed, Task, TaskKind

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from stoker.engine import paths
+from stoker.engine.binding.reader import Reader
 from stoker.engine.context import Engine
-from stoker.engine.reader import Reader
+from stoker.engine.planning import paths
 from stoker.engine.store import listings
 from stoker.schemas.records import Incarnation, Stack
 from stoker.schemas.values import JsonMap

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import TypeAlias
 
-from stoker.engine.desired import Desired
+from stoker.engine.planning.desired import Desired
 from stoker.schemas.records import Incarnation
 from stoker.schemas.status import Action, Status
 from stoker.schemas.values import Json, JsonMap

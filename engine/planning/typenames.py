@@ -5,7 +5,7 @@ import re
 from stoker.engine.language import Blueprint
 from stoker.engine.language.faults import Fault, suggest
 from stoker.engine.language.registry import is_template_file
-from stoker.engine.provider import TEMPLATE, Provider, provider_for
+from stoker.engine.planning.provider import TEMPLATE, Provider, provider_for
 from stoker.resources.contract import ResourceType
 from stoker.resources.registry import find_type, type_places
 from stoker.schemas.errors import Invalid

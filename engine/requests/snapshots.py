@@ -1,8 +1,9 @@
 """Snapshots: a stack's goal at one moment, with whatever its resources saved of their contents."""
 
-from stoker.engine import coordinator, operations
+from stoker.engine import coordinator
 from stoker.engine.context import Engine
-from stoker.engine.operations import Options
+from stoker.engine.requests import operations
+from stoker.engine.requests.operations import Options
 from stoker.engine.store import snapshots
 from stoker.engine.workflow import protection
 from stoker.schemas.errors import Busy, NotFound, NotSupported, OverLimit

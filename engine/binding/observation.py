@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from stoker.engine.decision import Observations, is_reusable, needs_observing
-from stoker.engine.desired import Desired
-from stoker.engine.handles import Handles
+from stoker.engine.binding.handles import Handles
+from stoker.engine.planning.decision import Observations, is_reusable, needs_observing
+from stoker.engine.planning.desired import Desired
 from stoker.resources.cloud import Cloud, Refused
 from stoker.resources.lookups import resolve_names
 from stoker.resources.outcomes import Cause, Failed, Gone, NotYet, Transient

@@ -1,0 +1,1 @@
+"""Stored resources, as expressions and types see them."""

@@ -1,0 +1,1 @@
+"""What should happen, decided from plain data: definitions, the one decision, and the order of tasks. Pure."""

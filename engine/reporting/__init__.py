@@ -1,0 +1,1 @@
+"""What the engine tells the outside: metrics, notifications, event sinks and its own health."""
