@@ -1,0 +1,15 @@
+from tests.support.examples.form import RENAME, Example
+
+PROFILE = {"type": "os.nova.server-1.0", "properties": {"image": "$image", "flavor": "$flavor"}}
+
+NEEDS = {
+    "profile": ("OS::Senlin::Profile", PROFILE),
+    "cluster": ("OS::Senlin::Cluster", {"profile": "$profile"}),
+}
+
+EXAMPLES = {
+    "OS::Senlin::Cluster": Example({"profile": "$profile"}, RENAME),
+    "OS::Senlin::Policy": Example({"type": "senlin.policy.deletion-1.0", "properties": {"criteria": "RANDOM"}}, RENAME),
+    "OS::Senlin::Profile": Example(PROFILE, RENAME),
+    "OS::Senlin::Receiver": Example({"cluster": "$cluster", "action": "CLUSTER_SCALE_OUT"}),
+}
