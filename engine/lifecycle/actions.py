@@ -45,7 +45,11 @@ async def follow(step: Step, row: Incarnation) -> None:
     while pending.stages:
         if pending.stages[0] != "create":  # which has more to say in that commit
             await step.declare(row)
-        await STAGES[pending.stages[0]](step, row)
+        try:
+            await STAGES[pending.stages[0]](step, row)
+        except Failed as error:
+            await ownership.suspect_twins(step, pending.notes, error)
+            raise
         del pending.stages[0]
     await _succeed(step, row)
 
@@ -134,7 +138,7 @@ async def _succeed(step: Step, row: Incarnation) -> None:
     state.pending = None
     if row.action is Action.DELETE:
         if state.sent:
-            ownership.look_for_twins_later(step, row)
+            ownership.look_for_twins(step, row)
         step.rows.remove(row)
         step.row, step.report.removed = None, row.id
 

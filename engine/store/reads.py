@@ -25,6 +25,12 @@ class Claimant(NamedTuple):
     awaits_turn: bool  # a running traversal has yet to bring it to its definition
 
 
+class TwinSearch(NamedTuple):
+    stack_id: str
+    name: str
+    hurried: bool  # it has been brought forward, and has not ended
+
+
 class Reads:
     def __init__(self, database: Database) -> None:
         self._pool, self._vault = database.pool, database.vault
@@ -61,6 +67,9 @@ class Reads:
     async def claimants(self, root_id: str, claims: list[str]) -> list[Claimant]:
         records = await self._pool.fetch(SQL["claimants"], root_id, claims)
         return [Claimant(incarnation_of(self._vault, row), *standing) for row, *standing in records]
+
+    async def twin_searches(self, root_id: str) -> list[TwinSearch]:
+        return [TwinSearch(*record) for record in await self._pool.fetch(SQL["twin_searches"], root_id)]
 
     async def _stacks(self, ids: list[str]) -> Mapping[str, Stack]:
         return {record["id"]: stack_of(record) for record in await self._pool.fetch(SQL["stacks"], ids)}

@@ -29,3 +29,6 @@ SELECT r AS row,
        )
 FROM resources r JOIN stacks s ON s.id = r.stack_id
 WHERE r.claims && $2 AND r.claims <> '{}' AND s.root_id || '' = $1;
+
+-- name: twin_searches
+SELECT stack_id, name, wakes > 0 FROM tasks WHERE root_id = $1 AND kind = 'twin';

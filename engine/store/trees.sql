@@ -122,5 +122,5 @@ WITH documents AS (
 UPDATE tasks t SET wakes = wakes + 1, due_at = least(due_at, $13)
 FROM unnest($11::text[], $12::text[]) woken (stack_id, name)
 WHERE (t.stack_id, t.name) = (woken.stack_id COLLATE "C", woken.name COLLATE "C")
-  AND t.unmet = 0 AND t.kind NOT IN ('close', 'twin')
+  AND t.unmet = 0 AND t.kind <> 'close'
 RETURNING t.id;

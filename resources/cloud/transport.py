@@ -5,6 +5,7 @@ import ssl
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from types import SimpleNamespace
 
 import aiohttp
 from prometheus_client import Counter, Histogram
@@ -26,12 +27,15 @@ class Transport:
     def __init__(self, tls: ssl.SSLContext | bool, concurrency: int, timeout: float) -> None:
         # Servers drop idle connections after five seconds. A create sent down a dying one has an unknown outcome.
         connector = aiohttp.TCPConnector(ssl=tls, limit=0, keepalive_timeout=4)
+        last_moment = aiohttp.TraceConfig()
+        last_moment.on_request_headers_sent.append(_ask_guard)
         self._session = aiohttp.ClientSession(
             connector=connector,
             timeout=aiohttp.ClientTimeout(total=timeout, sock_connect=10),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"Accept": "application/json", "User-Agent": "stoker"},
             middlewares=[_only_once],
+            trace_configs=[last_moment],
         )
         self._limiters: defaultdict[str, Limiter] = defaultdict(lambda: Limiter(concurrency))
 
@@ -55,10 +59,14 @@ class Transport:
         turn = await limiter.acquire()
         pressure, began = False, time.perf_counter()
         try:
-            if guard:
-                guard()
             async with self._session.request(
-                method, url, data=body, params=_pairs(query or {}), headers=headers, allow_redirects=False
+                method,
+                url,
+                data=body,
+                params=_pairs(query or {}),
+                headers=headers,
+                allow_redirects=False,
+                trace_request_ctx=guard,
             ) as response:
                 pressure = response.status in PRESSURE
                 text = await response.text(errors="replace")
@@ -74,6 +82,12 @@ class Transport:
             raise Transient(f"The {service} service did not answer: {str(error) or 'timed out'}") from error
         finally:
             limiter.release(turn, pressure=pressure)
+
+
+async def _ask_guard(_session: aiohttp.ClientSession, context: SimpleNamespace, _request: object) -> None:
+    """Connecting can take as long as a lease lasts. This signal comes after it, and before anything is written."""
+    if guard := context.trace_request_ctx:
+        guard()
 
 
 async def _only_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:

@@ -13,6 +13,7 @@ class Faults:
     def all(self):
         """In a random order. The slow restarts of servers come less often than the rest."""
         quick = [self.kill_a_worker, self.freeze_a_worker, self.lose_a_reply_of_the_cloud, self.purge_the_queues]
+        quick.append(self.let_creates_land_late)
         rare = [self.kill_every_worker, self.drain_a_worker, self.kill_the_api, self.freeze_the_api]
         faults = 3 * quick + rare + [self.kill_rabbitmq, self.crash_postgres]
         return self._chance.sample(faults, len(faults))
@@ -53,6 +54,10 @@ class Faults:
 
     async def lose_a_reply_of_the_cloud(self):
         self._sandbox.drop_reply(self._chance.choice(["POST", "DELETE"]), "^/network/", times=3)
+
+    async def let_creates_land_late(self):
+        """They get no answer and are sent again, and then the first ones take effect after all."""
+        self._sandbox.drop_reply("POST", "^/network/", times=5, late=self._chance.uniform(0.2, 3))
 
     def _any_worker(self):
         return self._chance.choice(self._cluster.workers)

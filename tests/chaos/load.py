@@ -56,10 +56,14 @@ class Users:
                 self._note(name, *broken.args)
             except AssertionError as error:  # from `eventually`
                 self._note(name, "stuck", error)
+            else:
+                continue
+            await self._client.request("DELETE", f"/stacks/{name}")  # or what it holds would count as leaked
 
     def _note(self, name, column, details):
         self.tally[column] += 1
         print(f"{name}: {column}: {details}", flush=True)
+        print(f"{name}: the cloud holds {objects_named(self._sandbox, name)}", flush=True)
 
     async def _live_one_life(self, name):
         # A repeated request may find that its first try, whose answer was lost, has done the job: hence `also`.

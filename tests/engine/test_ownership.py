@@ -121,3 +121,44 @@ async def test_the_search_gives_up_on_a_twin_that_never_goes(start_stoker, sandb
 
     assert sandbox.calls_to("DELETE", "/networks/")
     sandbox.pace("networks")
+
+
+async def with_a_twin_that_no_row_knows(stoker, sandbox, name):
+    """The first subnet's create lands a second time, after that subnet has been replaced and removed."""
+    late = sandbox.drop_reply("POST", "/subnets$", late=None)
+    stack = await stoker.create(template(net=net(), subnet=subnet(name=name, cidr="192.0.2.0/24")))
+    await stack.update(template(net=net(), subnet=subnet(cidr="198.51.100.0/24")))
+    late.release()
+    await eventually(lambda: named(sandbox, "subnets", name))
+    return stack
+
+
+async def test_a_late_twin_gives_way_to_a_later_incarnation(stoker, sandbox, name):
+    stack = await with_a_twin_that_no_row_knows(stoker, sandbox, name)
+
+    await stack.update(template(net=net(), subnet=subnet(name=name, cidr="192.0.2.0/24")))
+
+    assert named(sandbox, "subnets", name) == [await stack.physical_id("subnet")]
+
+
+async def test_a_late_twin_does_not_block_the_delete_of_what_it_stands_on(stoker, sandbox, name):
+    stack = await with_a_twin_that_no_row_knows(stoker, sandbox, name)
+
+    await stack.delete(expect=None)
+
+    await stack.wait("DELETE_COMPLETE", seconds=20)
+    assert named(sandbox, "subnets", name) == []
+
+
+async def test_a_refusal_that_no_twin_caused_stands_and_the_search_still_comes(start_stoker, sandbox, name):
+    stoker = await start_stoker(sweep_seconds=0.05)
+    late = sandbox.drop_reply("POST", "/networks$", late=None)
+    sandbox.fail("POST", "/subnets$", 400, "No such luck.", times=None)
+    stack = await stoker.create(template(net=net(name=name), subnet=subnet()), expect="CREATE_FAILED")
+    assert "No such luck." in await stack.reason()
+    late.release()
+    await eventually(lambda: len(named(sandbox, "networks", name)) == 2)
+
+    await search_now(stoker)
+
+    assert named(sandbox, "networks", name) == [await stack.physical_id("net")]

@@ -5,6 +5,7 @@ import pytest
 
 from stoker.resources.cloud import Clouds
 from stoker.resources.cloud.limiter import Limiter
+from stoker.resources.cloud.transport import Transport
 from stoker.resources.outcomes import Conflict, Failed, Gone, Transient
 from stoker.sandbox.identity import Tokens
 from stoker.schemas.settings import Settings
@@ -54,6 +55,24 @@ async def test_a_change_whose_reply_is_lost_is_not_sent_again(cloud, sandbox, me
     assert len(sandbox.calls_to(method, "/networks/absent")) == 1
 
 
+async def test_a_lease_that_ends_while_the_connection_is_made_stops_the_call(cloud, sandbox):
+    class Lapsed(Exception): ...
+
+    def guard():
+        if lapsed:
+            raise Lapsed
+
+    lapsed, transport, url = False, Transport(True, 1, 10), await cloud.endpoint("network")
+    sending = asyncio.create_task(transport.send("network", "POST", f"{url}/v2.0/networks", {}, {}, guard=guard))
+    await asyncio.sleep(0)
+    lapsed = True
+    with pytest.raises(Lapsed):
+        await sending
+    await transport.send("network", "POST", f"{url}/v2.0/networks", {}, {})
+    await transport.close()
+    assert len(sandbox.calls_to("POST", "/networks")) == 1
+
+
 async def test_every_page_is_read(cloud):
     whole = await cloud.list(*NETWORKS, "networks")
     paged = await cloud.list(*NETWORKS, "networks", query={"limit": 1})
@@ -69,11 +88,11 @@ async def test_microversions_are_discovered(cloud):
 
 async def test_the_guard_stops_changes_and_not_reads(clouds, sandbox):
     def guard():
-        raise PermissionError
+        raise LookupError
 
     guarded = clouds.open(None, guard)
     await guarded.get(*NETWORKS)
-    with pytest.raises(PermissionError):
+    with pytest.raises(LookupError):
         await make(guarded, "network")
     assert not sandbox.calls_to("POST", "/networks")
 
