@@ -1,0 +1,1 @@
+"""Each feature at two sizes, through the interfaces that users call."""
