@@ -47,12 +47,13 @@ class Start:
     not_after: datetime | None = None  # the deadline of the traversal above
     payload: Callable[[str], Json] | None = None  # for each task, by the name of its resource
     also: Sequence[planner.Node] = ()  # tasks besides those of the resources
+    among: Sequence[str] | None = None  # of a batch: the only names that it looks at. Its closing task keeps them
 
 
-def prepare_build(engine: Engine, blueprint: Blueprint, held: Collection[str] = ()) -> Build:
+def prepare_build(engine: Engine, blueprint: Blueprint, among: Collection[str] | None = None) -> Build:
     revision, documents = engine.documents.prepare(blueprint.identity.project, blueprint.goal)
     engine.remember(revision, blueprint)
-    return Build(blueprint, revision, documents, planner.plan_build(blueprint, held))
+    return Build(blueprint, revision, documents, planner.plan_build(blueprint, among))
 
 
 def new_identity(project: str, name: str, depth: int = 0) -> Identity:
@@ -83,7 +84,7 @@ async def begin(engine: Engine, trees: Trees, starts: Sequence[Start]) -> None:
             _wake_owner(trees, stack)
     pairs = [(start, stack) for start, stack in pairs if not stack.deleted_at]
     await _halt(trees, [stack for start, stack in pairs if _supersedes(start, stack)], Fate.SUPERSEDED)
-    placed = await trees.placed([stack.id for _, stack in pairs if stack.action is not Action.INIT])
+    placed = await trees.placed({stack.id: start.among for start, stack in pairs if stack.action is not Action.INIT})
     plans = [_plan(start, placed.get(stack.id, [])) for start, stack in pairs]
     ids = iter(await trees.ids(sum(len(plan) + 1 for plan in plans)))
 
@@ -95,7 +96,7 @@ async def begin(engine: Engine, trees: Trees, starts: Sequence[Start]) -> None:
             _end(trees, stack, Status.FAILED, f"Maximum resources per stack exceeded: a tree may hold {most}.")
             continue
         *tasks, closing = planner.tasks_of(plan, stack, ids, trees.now)
-        stack.traversal = closing.id
+        stack.traversal, closing.payload = closing.id, start.among
         trees.changes.tasks += [*tasks, closing]
         if start.payload:
             for task in tasks:
@@ -110,25 +111,30 @@ async def close(engine: Engine, trees: Trees, closing: Sequence[Task]) -> None:
     for task in closing:
         if task.unmet:
             await fail(engine, trees, task, "Timed out", Fate.EXPIRED)
-    done = [stack for task in closing if (stack := trees.stacks[task.stack_id]).traversal == task.id]
+    among = {task.stack_id: task.payload for task in closing if trees.stacks[task.stack_id].traversal == task.id}
+    done = [trees.stacks[each] for each in among]
     built = {stack.id for stack in done if stack.action in BUILDS and Flag.CLEANING not in stack.flags}
-    rebuilt = [each for each in built if trees.stacks[each].action is not Action.CREATE]
+    rebuilt = {each: among[each] for each in built if trees.stacks[each].action is not Action.CREATE}
     untidy = await trees.untidy(rebuilt)
     await loans.settle(trees.connection, [each for each in rebuilt if not trees.stacks[each].owner])
     clean_ups = []
     for stack in done:
         if stack.id in built:
-            stack.good_revision, stack.untidy = stack.revision, stack.id in untidy
+            stack.untidy = stack.id in untidy
+            if among[stack.id] is None:  # a batch has not reached the goal
+                stack.good_revision = stack.revision
         elif Flag.CLEANING in stack.flags:
             stack.untidy = False
         if stack.id in built and stack.untidy and Flag.TIDY in stack.flags:
             stack.traversal = None
             flags = stack.flags | {Flag.CLEANING}
-            clean_ups.append(Start(stack, stack.action, flags, stack.credential_id, not_after=stack.deadline))
+            clean_ups.append(
+                Start(stack, stack.action, flags, stack.credential_id, not_after=stack.deadline, among=among[stack.id])
+            )
         elif stack.action is Action.CHECK and (failures := await trees.failures(stack.id)):
             _end(trees, stack, Status.FAILED, f"Resource CHECK failed: {'; '.join(failures)}")
         else:
-            _complete(trees, stack)
+            _complete(trees, stack, whole=among[stack.id] is None)
     if clean_ups:
         await begin(engine, trees, clean_ups)
 
@@ -208,8 +214,8 @@ def _enter(trees: Trees, stack: Stack, start: Start, default_timeout: float) -> 
 
 def _align_rows(trees: Trees, blueprint: Blueprint, tasks: Sequence[Task], rows: Sequence[Placed]) -> None:
     """Give each new name a row, and take those that the goal has dropped out of use."""
-    had, has = {row.name for row in rows}, set(blueprint.names)
-    trees.changes.dropped += [row.id for row in rows if row.current and row.name not in has]
+    had = {row.name for row in rows}
+    trees.changes.dropped += [row.id for row in rows if row.current and not blueprint.enabled(row.name)]
     trees.changes.unstarted += [
         Unstarted(task.id, task.stack_id, task.name, blueprint.written_type(task.name))
         for task in tasks
@@ -224,11 +230,11 @@ def _resize(trees: Trees, stack: Stack, size: int) -> None:
         trees.save(root)
 
 
-def _complete(trees: Trees, stack: Stack) -> None:
+def _complete(trees: Trees, stack: Stack, whole: bool) -> None:
     if stack.action is Action.DELETE:
         stack.deleted_at = trees.now
         _resize(trees, stack, 0)
-    elif stack.action is not Action.CREATE and stack.flags & {Flag.TIDY, Flag.CLEANING}:
+    elif whole and stack.action is not Action.CREATE and stack.flags & {Flag.TIDY, Flag.CLEANING}:
         trees.changes.tidied.append(stack.id)
     _end(trees, stack, Status.COMPLETE, f"Stack {stack.action} completed successfully")
 

@@ -1,7 +1,7 @@
 """Types whose object is a nested stack. They say what it should be, and the engine runs it."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
@@ -32,7 +32,6 @@ class Outline:
     data: JsonMap  # the type's own; changes are kept, except in validation and previews
     members: Sequence[Member] = ()
     creating: bool = True
-    revised: Collection[str] = ()  # members whose template files have changed since the nested stack's last goal
     adopting: Sequence[str] = ()  # the members that the adopt data describes
     most_members: float = math.inf
 
@@ -47,9 +46,9 @@ class Child:
     template: JsonMap | str  # a template, or the name of one among the stack's files
     parameters: JsonMap = field(default_factory=dict)
     timeout_mins: int | None = None
-    pause: float = 0  # seconds to wait after this batch
+    pause: float = 0  # seconds to wait after each batch
     text: str | None = None  # of the named template, when it was fetched and is not among the files
-    held: Collection[str] = ()  # members that this batch leaves exactly as they are
+    batches: Sequence[JsonMap] = ()  # the members in each, with their definitions until then, or None if they are new
 
 
 class Nested(Protocol):
@@ -86,8 +85,8 @@ class Composite(ResourceType):
         shape = (value.get("type") if isinstance(value, dict) else value for value in outline.properties.values())
         return all(map(is_known, shape))
 
-    def batch(self, outline: Outline, goal: Child) -> Child | None:
-        """The next stop on the way to `goal`, or None to go straight there. It is asked again after each."""
+    def rollout(self, outline: Outline, goal: Child) -> Child | None:
+        """The way to `goal` in batches, or None to go straight there. In place of the last batch it is asked again."""
         return None
 
     def sample(self, outline: Outline) -> tuple[Child, int] | None:

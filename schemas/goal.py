@@ -1,5 +1,6 @@
 """A goal: everything that says what one stack should be."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
@@ -28,6 +29,7 @@ class Goal:
     hidden_parameters: frozenset[str] = frozenset()  # computed from something hidden in the parent
     hidden_template: bool = False  # a generated template with hidden values written into it
     facade: JsonMap = field(default_factory=dict)  # the owner's metadata and policies, for `resource_facade`
+    batches: Sequence[JsonMap] = ()  # of a rollout: the members in each, with their definitions until then
 
 
 @dataclass(frozen=True, slots=True)

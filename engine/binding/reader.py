@@ -159,6 +159,9 @@ class NestedView:
     def __init__(self, reader: Reader, stack: Stack) -> None:
         self._reader, self.stack, self.hidden = reader, stack, False
 
+    async def blueprint(self) -> Blueprint:
+        return await self._reader.blueprint(self.stack)
+
     async def members(self) -> Sequence[Member]:
         return await self._reader.members(self.stack)
 
@@ -169,7 +172,7 @@ class NestedView:
         return self._note(await self._reader.value(self.stack, member, path))
 
     async def outputs(self) -> Sequence[str]:
-        return list((await self._reader.blueprint(self.stack)).outputs)
+        return list((await self.blueprint()).outputs)
 
     async def output(self, name: str) -> Json:
         try:

@@ -6,11 +6,13 @@ from datetime import UTC, datetime
 
 from stoker.engine import coordinator
 from stoker.engine.binding.handles import handler_of
-from stoker.engine.coordinator import Start
+from stoker.engine.binding.reader import NestedView
+from stoker.engine.binding.standing import BEGUN, standing_members
+from stoker.engine.coordinator import Build, Start
 from stoker.engine.language import bind
 from stoker.engine.lifecycle.step import Step
+from stoker.engine.planning import planner
 from stoker.engine.planning.desired import Desired, child_goal, type_of
-from stoker.engine.planning.inheritance import revised_names
 from stoker.resources.composite import Composite, Outline
 from stoker.resources.outcomes import Cause, Failed, MustReplace, NotYet
 from stoker.schemas.records import Flag, Incarnation, Stack
@@ -28,18 +30,39 @@ class FailedBelow(Failed):
 async def nest(step: Step, row: Incarnation) -> None:
     """Drive the child to its goal, batch by batch."""
     notes = _notes(row)
-    if batch := notes.get("batch"):
+    if notes.get("running"):
         await outcome(step, row)
-        if batch["last"]:
+        if notes["last"]:
             return await settle(step, row, reached=True)
-        notes["batch"], notes["pause until"] = None, step.now + batch["pause"]
+        notes["running"], notes["pause until"] = False, step.now + notes["pause"]
     if (pause := notes.get("pause until", 0) - step.now) > 0:
         raise NotYet("the pause between batches", Cause.TIMER, pause)
 
     step.start_something()
-    nested, state = await step.reader.nested(row), row.state
+    nested = await step.reader.nested(row)
     if row.child_id and not nested:
         raise MustReplace
+    start = await _next_batch(step, row, nested) if nested and "pause until" in notes else None
+    waiting = start_child(step, start or await _new_goal(step, row, nested))
+    notes["running"] = True
+    raise waiting
+
+
+async def _next_batch(step: Step, row: Incarnation, nested: NestedView) -> Start | None:
+    """A rollout's goal is stored once, so a batch costs only what its own members do."""
+    inner, begun = await nested.blueprint(), row.state.data[BEGUN]
+    if begun >= len(inner.goal.batches) - 1:
+        return None
+    if _notes(row)["pause"] and await step.engine.reads.has_failures(nested.stack.id):
+        return None  # a member that was marked unhealthy in the pause no longer counts as in service
+    among = list(inner.goal.batches[begun])
+    build = Build(inner, nested.stack.revision, {}, planner.plan_build(inner, among))
+    row.state.data[BEGUN] += 1
+    return Start(nested.stack, Action.UPDATE, {Flag.TIDY}, None, build, among=among)
+
+
+async def _new_goal(step: Step, row: Incarnation, nested: NestedView | None) -> Start:
+    notes, state = _notes(row), row.state
     blueprint = await step.engine.blueprint(step.stack)
     _, handler = type_of(blueprint, row.name)
     assert isinstance(handler, Composite)
@@ -51,11 +74,11 @@ async def nest(step: Step, row: Incarnation) -> None:
     if row.action is Action.ADOPT and isinstance(below, dict):
         outline = replace(outline, adopting=list(below))
     if nested and handler.needs_members:
-        environment = blueprint.registry.for_child(row.name, None)
-        revised = revised_names(await step.engine.blueprint(nested.stack), blueprint.goal.files, environment)
-        outline = replace(outline, members=await nested.members(), revised=revised)
+        outline = replace(outline, members=await standing_members(nested, row, blueprint))
     goal = handler.goal(outline)
-    child = goal if step.task.payload and step.task.kind is TaskKind.CONVERGE else handler.batch(outline, goal) or goal
+    child = (
+        goal if step.task.payload and step.task.kind is TaskKind.CONVERGE else handler.rollout(outline, goal) or goal
+    )
 
     stack = nested.stack if nested else _new_child(step, row)
     desired = Desired(
@@ -70,15 +93,19 @@ async def nest(step: Step, row: Incarnation) -> None:
         deletion_policy=state.deletion_policy,
         hidden_metadata=state.hidden_metadata,
     )
-    inner = bind(child_goal(blueprint, desired, child), stack.identity)
-    build = coordinator.prepare_build(step.engine, inner, child.held)
+    inner = bind(replace(child_goal(blueprint, desired, child), batches=child.batches), stack.identity)
+    among = list(child.batches[0]) if child.batches else None
+    build = coordinator.prepare_build(step.engine, inner, among)
     # Batches and scaling make room at once. Anything else leaves its clean-up until the root has converged.
     tidy = child is not goal or step.task.kind is TaskKind.REFRESH
-    notes["batch"] = {"last": child is goal, "pause": child.pause}
+    notes.update(last=child is goal, pause=child.pause)
+    state.data.pop(BEGUN, None)
+    if child.batches:
+        state.data[BEGUN] = 1
     row.physical_id = row.child_id = stack.id
     action, flags = Action.UPDATE if nested else row.action, {Flag.TIDY} if tidy else set()
     payload = below.get if isinstance(below, dict) else None
-    raise start_child(step, Start(stack, action, flags, None, build, child.timeout_mins, payload=payload))
+    return Start(stack, action, flags, None, build, child.timeout_mins, payload=payload, among=among)
 
 
 async def settle(step: Step, row: Incarnation, reached: bool) -> None:

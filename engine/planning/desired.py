@@ -1,7 +1,7 @@
 """What one resource should be: its definition, evaluated and fitted to its type."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 
@@ -219,11 +219,11 @@ def stand_in(name: str) -> str:
     return f"<{name}>"
 
 
-def implicit_requirements(blueprint: Blueprint) -> Mapping[str, Collection[str]]:
+def implicit_requirements(blueprint: Blueprint, names: Iterable[str] | None = None) -> Mapping[str, Collection[str]]:
     """Who comes after whom because of `provides` and `follows`. It may hold cycles."""
     providers: defaultdict[Hashable, list[str]] = defaultdict(list)
     followed: dict[str, list[Hashable]] = {}
-    for desired in _linked(blueprint):
+    for desired in _linked(blueprint, blueprint.names if names is None else names):
         for key in filter(_is_settled, desired.handler.provides(desired.properties)):
             providers[key].append(desired.name)
         followed[desired.name] = list(desired.handler.follows(desired.properties))
@@ -237,9 +237,9 @@ def _is_settled(key: Hashable) -> bool:
     return not any(part is UNKNOWN or part is None for part in leaves(list(key) if isinstance(key, tuple) else key))
 
 
-def _linked(blueprint: Blueprint) -> Iterator[Desired]:
+def _linked(blueprint: Blueprint, names: Iterable[str]) -> Iterator[Desired]:
     peers = _StandIns()
-    for name in blueprint.names:
+    for name in names:
         try:
             kind = type(type_of(blueprint, name)[1])
             if kind.provides is not ResourceType.provides or kind.follows is not ResourceType.follows:

@@ -24,11 +24,14 @@ Plan: TypeAlias = Mapping[Node, Collection[Node]]
 """Each task, with those that must have finished cleanly before it."""
 
 
-def plan_build(blueprint: Blueprint, held: Collection[str] = ()) -> Plan:
-    """What is `held` stays in the goal, and gets no task."""
-    explicit = {name: blueprint.requires(name) for name in blueprint.names}
-    requires = graph.with_soft_edges(explicit, implicit_requirements(blueprint))
-    return _over({name: Node(TaskKind.CONVERGE, name) for name in requires if name not in held}, requires)
+def plan_build(blueprint: Blueprint, among: Collection[str] | None = None) -> Plan:
+    """With `among`, the other names stay in the goal and get no task."""
+    names = blueprint.names if among is None else list(filter(blueprint.enabled, among))
+    explicit = {name: blueprint.requires(name) for name in names}
+    if among is not None:
+        explicit = {name: explicit.keys() & needed for name, needed in explicit.items()}
+    requires = graph.with_soft_edges(explicit, implicit_requirements(blueprint, names))
+    return _over({name: Node(TaskKind.CONVERGE, name) for name in names}, requires)
 
 
 def plan_clean_up(rows: Sequence[Placed], everything: bool) -> Plan:

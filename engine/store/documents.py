@@ -61,13 +61,13 @@ class Documents:
             return stored[0]
 
         refs = [key_of(goal.template), key_of(goal.environment), key_of(goal.files)]
-        inputs = goal.parameters, sorted(goal.hidden_parameters), goal.hidden_template, goal.facade
+        inputs = goal.parameters, sorted(goal.hidden_parameters), goal.hidden_template, goal.facade, goal.batches
         return add([refs, *inputs], refs, unsaved), unsaved
 
     async def goal(self, revision: str) -> Goal:
-        refs, parameters, hidden, hidden_template, facade = from_json((await self._texts.many([revision]))[revision])
+        refs, parameters, hidden, *rest = from_json((await self._texts.many([revision]))[revision])
         template, environment, files = [await self._document(key) for key in refs]
-        return Goal(template, environment, files, parameters, frozenset(hidden), hidden_template, facade)
+        return Goal(template, environment, files, parameters, frozenset(hidden), *rest)
 
     async def _document(self, key: str) -> Document:
         if key == EMPTY:

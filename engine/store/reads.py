@@ -64,6 +64,9 @@ class Reads:
         records = await self._pool.fetch(SQL["holders"], physical_id)
         return [(incarnation_of(self._vault, row), root_id) for row, root_id in records]
 
+    async def has_failures(self, stack_id: str) -> bool:
+        return bool(await self._pool.fetchval(SQL["has_failures"], stack_id))
+
     async def claimants(self, root_id: str, claims: list[str]) -> list[Claimant]:
         records = await self._pool.fetch(SQL["claimants"], root_id, claims)
         return [Claimant(incarnation_of(self._vault, row), *standing) for row, *standing in records]

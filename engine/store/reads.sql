@@ -8,6 +8,9 @@ JOIN resources r ON (r.stack_id, r.name) = (wanted.stack_id COLLATE "C", wanted.
 -- name: in_stack
 SELECT * FROM resources WHERE stack_id = ANY ($1);
 
+-- name: has_failures
+SELECT EXISTS (SELECT FROM resources WHERE stack_id = $1 AND current AND status = 'FAILED');
+
 -- name: credentials
 SELECT id, body FROM credentials WHERE id = ANY ($1::bigint[]);
 

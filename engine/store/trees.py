@@ -1,9 +1,9 @@
 """A transaction on trees of stacks, under their roots' locks. Changes gather, and are written in one statement."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import asyncpg
 
@@ -18,6 +18,9 @@ from stoker.schemas.values import JsonMap
 from stoker.schemas.work import Event, Fate, Placed, Task
 
 SQL = queries(__file__)
+
+Parts: TypeAlias = Mapping[str, Sequence[str] | None]
+"""By stack: some of its names, or None for all."""
 
 
 class Unstarted(NamedTuple):
@@ -75,14 +78,19 @@ class Trees:
         self.ready += [record["id"] for record in await self.connection.fetch(SQL["halt"], halted, fate, self.now)]
         return below
 
-    async def placed(self, stack_ids: Sequence[str]) -> dict[str, list[Placed]]:
-        found: dict[str, list[Placed]] = {stack_id: [] for stack_id in stack_ids}
-        for stack_id, *row in await self.connection.fetch(SQL["placed"], stack_ids) if stack_ids else ():
+    async def placed(self, parts: Parts) -> dict[str, list[Placed]]:
+        found: dict[str, list[Placed]] = {stack_id: [] for stack_id in parts}
+        for stack_id, *row in await self._placed("{}", parts):
             found[stack_id].append(Placed(*row))
         return found
 
-    async def untidy(self, stack_ids: Sequence[str]) -> set[str]:
-        return {record[0] for record in await self.connection.fetch(SQL["untidy"], stack_ids)} if stack_ids else set()
+    async def untidy(self, parts: Parts) -> set[str]:
+        return {record[0] for record in await self._placed(SQL["untidy"], parts)}
+
+    async def _placed(self, statement: str, parts: Parts) -> list[asyncpg.Record]:
+        whole = [stack_id for stack_id, names in parts.items() if names is None]
+        named = _columns([(stack_id, name) for stack_id, names in parts.items() for name in names or ()], 2)
+        return await self.connection.fetch(statement.format(SQL["placed"]), whole, *named) if parts else []
 
     async def failures(self, stack_id: str) -> list[str]:
         return [record["reason"] for record in await self.connection.fetch(SQL["failures"], stack_id)]

@@ -43,18 +43,18 @@ WHERE id = ANY (ARRAY(SELECT id FROM theirs WHERE begun))
 RETURNING id;
 
 -- name: placed
+-- The incarnations of whole stacks, and of single names. It is also a part of `untidy`, and so has no semicolon.
 SELECT r.stack_id, r.id, r.name, r.current, r.built_on, r.was_on,
-       r.child_id IS NOT NULL AND (SELECT untidy AND deleted_at IS NULL FROM stacks WHERE id = r.child_id)
-FROM resources r WHERE r.stack_id = ANY ($1);
+       r.child_id IS NOT NULL AND (SELECT untidy AND deleted_at IS NULL FROM stacks WHERE id = r.child_id) AS untidy_child
+FROM (
+    SELECT * FROM resources WHERE stack_id = ANY ($1)
+    UNION ALL
+    SELECT r.* FROM unnest($2::text[], $3::text[]) wanted (stack_id, name)
+    JOIN resources r ON (r.stack_id, r.name) = (wanted.stack_id COLLATE "C", wanted.name COLLATE "C")
+) r
 
 -- name: untidy
-SELECT id FROM unnest($1::text[]) id
-WHERE EXISTS (
-    SELECT FROM resources r WHERE r.stack_id = id.id COLLATE "C" AND (
-        NOT r.current
-        OR r.child_id IS NOT NULL AND (SELECT untidy AND deleted_at IS NULL FROM stacks s WHERE s.id = r.child_id)
-    )
-);
+SELECT DISTINCT stack_id FROM ({}) placed WHERE NOT current OR untidy_child;
 
 -- name: failures
 SELECT reason FROM resources WHERE stack_id = $1 AND current AND status = 'FAILED' ORDER BY name LIMIT 10;

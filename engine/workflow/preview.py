@@ -14,6 +14,7 @@ from stoker.engine import coordinator
 from stoker.engine.binding.handles import Handles, handler_of
 from stoker.engine.binding.observation import observe_rows, with_ids
 from stoker.engine.binding.reader import Reader
+from stoker.engine.binding.standing import standing_members
 from stoker.engine.binding.tree import Tree
 from stoker.engine.context import Engine
 from stoker.engine.language import Blueprint, Peers, bind
@@ -22,7 +23,6 @@ from stoker.engine.language.properties import current_name
 from stoker.engine.planning import planner
 from stoker.engine.planning.decision import Decision, Observations, Verdict, decide
 from stoker.engine.planning.desired import Desired, child_goal, desire
-from stoker.engine.planning.inheritance import revised_names
 from stoker.resources.composite import Composite, Member, Outline
 from stoker.resources.outcomes import Failed, NotYet
 from stoker.schemas.errors import Invalid, OverLimit, Refusal
@@ -186,13 +186,9 @@ class _Future(Reader):
         self, change: Change, blueprint: Blueprint, desired: Desired, handler: Composite, future: Incarnation
     ) -> None:
         nested = await self._present.nested(future)
-        members = await nested.members() if nested and handler.needs_members else ()
+        members = await standing_members(nested, future, blueprint) if nested and handler.needs_members else ()
         outline = Outline(desired.properties, desired.update_policy, future.state.data, members, nested is None)
         outline = replace(outline, most_members=self._engine.settings.max_resources)
-        if nested and members:  # new files can make a rolling update replace members with spares
-            environment = blueprint.registry.for_child(change.name, None)
-            revised = revised_names(await self._present.blueprint(nested.stack), blueprint.goal.files, environment)
-            outline = replace(outline, revised=revised)
         if not handler.foreseeable(outline):
             change.opaque, future.child_id = True, None
             return

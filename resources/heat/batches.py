@@ -1,9 +1,9 @@
-"""Takes a group to its goal a few members at a time. Each stop is worked out afresh from the members as they stand."""
+"""Works out the batches in which a group reaches its goal, from the members as they stand."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 
 from stoker.resources.composite import Member
 from stoker.schemas.properties import Property
@@ -23,27 +23,18 @@ class Pace:
     pause_time: float = 0
 
 
-class Stop(NamedTuple):
-    definitions: dict[str, JsonMap]
-    held: set[str]  # the members that stay exactly as they are
-
-
 class Rollout:
-    """How far the members are from the wanted definitions. Those `behind` need an update whatever theirs says."""
+    """How far the members are from the wanted definitions."""
 
-    def __init__(
-        self, members: Sequence[Member], wanted: Mapping[str, JsonMap], pace: Pace, behind: Collection[str] = ()
-    ) -> None:
+    def __init__(self, members: Sequence[Member], wanted: Mapping[str, JsonMap], pace: Pace) -> None:
         self.wanted, self.pace = wanted, pace
         self.serving = {m.name: m.definition for m in members if m.physical_id and not m.failed}
         broken = {member.name for member in members if member.failed}
-        self.missing = [name for name in wanted if name not in self.serving and name not in broken]
-        self.outdated = [
-            name
-            for name, definition in wanted.items()
-            if name in self.serving and (name in behind or self.serving[name] != definition)
-        ]
-        self.mended = {name: definition for name, definition in wanted.items() if name in broken}
+        self.missing = deque(name for name in wanted if name not in self.serving and name not in broken)
+        self.outdated = deque(
+            name for name, definition in wanted.items() if self.serving.get(name, definition) != definition
+        )
+        self.mended = deque(name for name in wanted if name in broken)
         self.slack = len(self.serving) - min(pace.min_in_service, len(wanted))
 
     @property
@@ -54,18 +45,25 @@ class Rollout:
         whole_batch = min(self.pace.max_batch_size, len(self.outdated))
         return max(whole_batch - self.slack - len(self.missing) - len(self.mended), 0)
 
-    def next_stop(self, spares: Iterable[tuple[str, JsonMap]]) -> Stop | None:
-        """The members after one more batch, or None if that batch is the last step.
+    def batches(self, spares: Iterable[tuple[str, JsonMap]]) -> Iterator[dict[str, JsonMap]]:
+        """The members that each one adds or changes. The last is the step to the goal, and may only remove some.
 
         Members are added before any is touched, and those that the goal drops go on serving until the end.
-        Failed ones serve nobody, so they are all mended or dropped in the first batch.
+        Failed ones serve nobody, so they are all mended in the first batch.
         """
-        additions = [(name, self.wanted[name]) for name in self.missing] + list(islice(spares, self.shortfall))
-        size = self.pace.max_batch_size
-        batch = self.mended | dict(additions[: max(size - len(self.mended), 0)])
-        room = max(min(size - len(batch), self.slack), 0 if batch else 1)
-        batch |= {name: self.wanted[name] for name in self.outdated[:room]}
-        definitions = self.serving | batch
-        if not batch or (definitions.keys() == self.wanted.keys() and room >= len(self.outdated)):
-            return None
-        return Stop(definitions, self.serving.keys() - batch.keys())
+        size, spares = self.pace.max_batch_size, iter(spares)
+        surplus = not self.serving.keys() <= self.wanted.keys()
+        while self.mended or self.missing or self.outdated:
+            shortfall, batch = self.shortfall, self._take(self.mended, len(self.mended))
+            batch |= self._take(self.missing, size - len(batch))
+            stand_ins = dict(islice(spares, max(min(shortfall, size - len(batch)), 0)))
+            batch |= stand_ins
+            room = max(min(size - len(batch), self.slack), 0 if batch else 1)
+            self.slack += len(batch)
+            surplus |= bool(stand_ins)
+            yield batch | self._take(self.outdated, room)
+        if surplus:
+            yield {}
+
+    def _take(self, names: deque[str], most: int) -> dict[str, JsonMap]:
+        return {(name := names.popleft()): self.wanted[name] for _ in range(min(most, len(names)))}

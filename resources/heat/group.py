@@ -1,7 +1,7 @@
 """What all groups share: a nested stack of members, changed in batches, whose attributes are read together."""
 
 import asyncio
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from stoker.resources.composite import Child, Composite, Nested, Outline
 from stoker.resources.contract import Existing
@@ -19,8 +19,8 @@ BATCH_CREATE = Property("map", "Creates the members a few at a time.", fields=UN
 ROLLING_UPDATE = Property("map", "Gives the members a new definition a few at a time.", fields=PACE_FIELDS)
 
 
-def child_of(definitions: Mapping[str, JsonMap], pause: float = 0, held: Collection[str] = ()) -> Child:
-    return Child({"heat_template_version": "2015-04-30", "resources": definitions}, pause=pause, held=held)
+def child_of(definitions: Mapping[str, JsonMap], pause: float = 0, batches: Sequence[JsonMap] = ()) -> Child:
+    return Child({"heat_template_version": "2015-04-30", "resources": definitions}, pause=pause, batches=batches)
 
 
 def member_definition(kind: Json, properties: Json, **others: Json) -> JsonMap:
@@ -28,11 +28,6 @@ def member_definition(kind: Json, properties: Json, **others: Json) -> JsonMap:
     if isinstance(properties, dict):
         properties = {name: value for name, value in properties.items() if value is not None}
     return {"type": kind} | {key: value for key, value in {"properties": properties, **others}.items() if value}
-
-
-def behind(outline: Outline) -> set[str]:
-    """The members that no batch has reached since their template files changed."""
-    return {*outline.revised, *outline.data.get("behind", ())}
 
 
 async def attribute_of_each(nested: Nested, names: Sequence[str], path: Path) -> JsonMap:
@@ -69,19 +64,21 @@ class Group(Composite):
     def goal(self, outline: Outline) -> Child:
         return child_of(self.definitions(outline))
 
-    def batch(self, outline: Outline, goal: Child) -> Child | None:
+    def rollout(self, outline: Outline, goal: Child) -> Child | None:
         assert isinstance(goal.template, dict)
-        wanted, late = goal.template["resources"], behind(outline)
-        outline.data.pop("behind", None)
         if (pace := self.pace(outline)) is None:
             return None
-        rollout = Rollout(outline.members, wanted, pace, late)
+        wanted = goal.template["resources"]
+        rollout = Rollout(outline.members, wanted, pace)
         if not (outline.creating or rollout.outdated):
             return None  # a change of size alone is made in one step
-        if (stop := rollout.next_stop(self.spares(outline, wanted))) is None:
+        batches = list(rollout.batches(self.spares(outline, wanted)))
+        if len(batches) < 2:
             return None
-        outline.data["behind"] = sorted(late & stop.held)
-        return child_of(stop.definitions, pace.pause_time, stop.held)
+        everyone = rollout.serving | {name: definition for batch in batches for name, definition in batch.items()}
+        before = [{name: rollout.serving.get(name) for name in batch} for batch in batches]
+        before[0] |= {member.name: None for member in outline.members if member.name not in everyone}  # to be removed
+        return child_of(everyone, pace.pause_time, before)
 
     async def read(self, resource: Existing, nested: Nested, path: Path) -> Json:
         key, rest = str(path[0]), path[1:]

@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import islice
 
 from stoker.resources.composite import Nested, Outline
 from stoker.resources.contract import Draft, Existing
@@ -79,8 +80,8 @@ class ScalingGroup(group.Group):
         roster = roster + _new_names(size - len(roster))
         if pace := self.pace(outline):
             # The members that make up the minimum in service stay for good, and the oldest go in their place.
-            rollout = Rollout(members, dict.fromkeys(roster, definition), pace, group.behind(outline))
-            leaving = set(rollout.outdated[: rollout.shortfall])
+            rollout = Rollout(members, dict.fromkeys(roster, definition), pace)
+            leaving = set(islice(rollout.outdated, rollout.shortfall))
             roster = [name for name in roster if name not in leaving] + _new_names(len(leaving))
         data.update(size=size, desired=capacity.desired, roster=roster)
         return dict.fromkeys(roster, definition)

@@ -19,19 +19,17 @@ def test_every_rollout_ends_within_its_batch_size_and_above_its_minimum():
     for before, after, size, minimum in product(range(1, 7), range(1, 7), range(1, 8), range(8)):
         now, wanted = numbered(before, OLD), numbered(after, NEW)
         spares = ((f"spare{index}", NEW) for index in count())
-        for _ in range(20):
-            stop, _ = Rollout(standing(now), wanted, Pace(size, minimum)).next_stop(spares) or (wanted, ())
-            changed = [name for name in stop if now.get(name) != stop[name]]
-            untouched = len(stop) - len(changed)
-            assert len(changed) <= size
-            assert untouched >= min(minimum, before, after)
-            if stop is wanted:
-                break
-            now = stop
-        assert stop is wanted
+        *batches, last = Rollout(standing(now), wanted, Pace(size, minimum)).batches(spares)
+        for batch in batches:
+            assert 0 < len(batch) <= size
+            assert len(now.keys() - batch.keys()) >= min(minimum, before, after)
+            now |= batch
+        assert {name for name in wanted if now.get(name) != NEW} == last.keys()
+        assert len(last) <= size
+        assert after - len(last) >= min(minimum, before, after)
 
 
 def test_failed_members_are_mended_at_once_and_do_not_count_as_in_service():
     members = standing(numbered(4, OLD), failed={"2", "3"})
-    stop = Rollout(members, numbered(4, NEW), Pace(3, 2)).next_stop([])
-    assert stop == ({"0": OLD, "1": OLD, "2": NEW, "3": NEW}, {"0", "1"})
+    batches = Rollout(members, numbered(4, NEW), Pace(3, 2)).batches([])
+    assert list(batches) == [{"2": NEW, "3": NEW}, {"0": NEW, "1": NEW}]

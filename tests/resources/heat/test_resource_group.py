@@ -2,6 +2,7 @@ import json
 import time
 
 from tests.support.groups import batches, heat, hot, members
+from tests.support.waiting import eventually
 
 
 def group(count, member=None, *, policy=None, outputs=None, remove=(), **properties):
@@ -128,6 +129,46 @@ async def test_a_failed_batch_leaves_later_ones_on_their_old_definition(stoker):
     await stack.update(group(4, policy=rolling(1)))
     after = await members(stack)
     assert all(after[name] == before[name] for name in "123")
+
+
+async def test_a_rollout_that_is_overtaken_goes_on_from_what_each_member_has(stoker):
+    def labelled(label, pause=0):
+        policy = {"rolling_update": {"max_batch_size": 2, "pause_time": pause}}
+        return group(6, heat("TestResource", value=label) | {"metadata": {"label": label}}, policy=policy)
+
+    async def labels():
+        return "".join([(await child.metadata(name))["label"] for name in "012345"])
+
+    async def rests_at(wanted):
+        return await labels() == wanted and await child.status() == "UPDATE_COMPLETE"
+
+    stack = await stoker.create(labelled("a"))
+    child = await stack.child("group")
+    for label in "bc":
+        await stack.update(labelled(label, pause=600), expect=None)
+        await eventually(lambda: rests_at(f"{label}{label}aaaa"), "the first batch")  # noqa: B023
+    await stack.update(labelled("a", pause=600))  # the others never changed, so this is one step with no pause
+    assert (await labels(), await batches(stack, "UPDATE")) == ("aaaaaa", [{"0", "1"}] * 3)
+
+
+async def test_each_batch_removes_what_it_replaced_before_the_next_begins(stoker):
+    stack = await stoker.create(group(4, heat("RandomString", length=5)))
+    await stack.update(group(4, heat("RandomString", length=6), policy=rolling(1)))
+    events = await (await stack.child("group")).events(
+        sort_dir="asc", resource_status=["CREATE_COMPLETE", "DELETE_COMPLETE"]
+    )
+    story = [(event["resource_name"], event["resource_status"]) for event in events[-8:]]
+    assert story == [(name, f"{action}_COMPLETE") for name in "0123" for action in ("CREATE", "DELETE")]
+
+
+async def test_a_member_that_is_marked_unhealthy_in_a_pause_is_mended_next(stoker):
+    stack = await stoker.create(group(4))
+    child, policy = await stack.child("group"), {"rolling_update": {"max_batch_size": 1, "pause_time": 2}}
+    await stack.update(group(4, heat("TestResource", value="new"), policy=policy), expect=None)
+    await child.wait_resource("0", "UPDATE_COMPLETE")
+    await (await child.wait("UPDATE_COMPLETE")).mark_unhealthy("3")
+    await child.wait_resource("3", "CREATE_COMPLETE")
+    assert (await child.resource("2"))["resource_status"] == "CREATE_COMPLETE"
 
 
 async def test_a_rolling_update_may_move_to_another_file(stoker):
