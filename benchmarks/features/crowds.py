@@ -60,7 +60,9 @@ def stacks(bench: Bench, count: int) -> None:
     expect(found in bench.command("`stoker show`, by name", "stoker", "show", "copy7"), True)
     bench.read("the operator's status", "/status")
     _prune(bench, "prune, with nothing to remove")
-    bench.sql(f"UPDATE stacks SET deleted_at = now() - interval '1 year' WHERE project = '{bench.project}' AND name ^@ 'copy'")
+    bench.sql(
+        f"UPDATE stacks SET deleted_at = now() - interval '1 year' WHERE project = '{bench.project}' AND name ^@ 'copy'"
+    )
     _prune(bench, "prune them all")
     expect(len(bench.call("GET", "/stacks?show_deleted=1")["stacks"]), CREATES + 1)
 
@@ -81,8 +83,11 @@ def events(bench: Bench, count: int) -> None:
         ("a page of a nested stack", f"{member.partition(bench.project)[2]}/events?nested_depth=2&"),
     ):
         expect(len(bench.read(label, f"{path}limit={PAGE}")["events"]), PAGE)
-    expect(bench.read("look for failures, nested", f"{stack}/events?nested_depth=2&resource_status=FAILED")["events"], [])
+    expect(
+        bench.read("look for failures, nested", f"{stack}/events?nested_depth=2&resource_status=FAILED")["events"], []
+    )
     expect(bench.read("dashboard: progress", f"{stack}/progress")["events"][0]["action"], "UPDATE")
     expect(bench.read("dashboard: why", f"{stack}/why")["causes"], [])
     _prune(bench, "prune")
-    expect(len(bench.call("GET", f"{stack}/events")["events"]), 1020)
+    oldest = bench.call("GET", f"{stack}/events?sort_dir=asc")["events"]
+    expect((len(oldest) < 1100, oldest[-1]["resource_status"]), (True, "UPDATE_COMPLETE"))

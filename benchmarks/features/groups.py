@@ -36,7 +36,9 @@ def batches(bench: Bench, count: int) -> None:
     def plan() -> Plan:
         seed, pace = fresh(), {"max_batch_size": 5}
         policy = {"batch_create": pace, "rolling_update": pace}
-        top = template({"group": group_of(count, value(f"{seed}-%index%"), update_policy=policy)}, {"all": attr("group")})
+        top = template(
+            {"group": group_of(count, value(f"{seed}-%index%"), update_policy=policy)}, {"all": attr("group")}
+        )
         return Plan({"template": top}, {"all": [f"{seed}-{index}" for index in range(count)]})
 
     bench.update("rolling update", bench.create("create", plan()), plan())

@@ -46,7 +46,9 @@ async def standalone() -> AsyncIterator[Target]:
         folder, token, port = Path(parts.enter_context(tempfile.TemporaryDirectory())), secrets.token_hex(), free_port()
         url = parts.enter_context(EmbeddedPostgres(folder / "postgres")).url
         settings = variables({"database_url": url, "token": token})
-        up = parts.enter_context(Processes(folder)).start("up", "--port", port, "--data-dir", folder / "up", env=settings)
+        up = parts.enter_context(Processes(folder)).start(
+            "up", "--port", port, "--data-dir", folder / "up", env=settings
+        )
         await up.said("Stoker is up")
         yield Target(Server(f"http://127.0.0.1:{port}/v1/bench", {"X-Auth-Token": token}, 900), url, [up.pid])
 

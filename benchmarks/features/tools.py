@@ -10,7 +10,10 @@ from benchmarks.stackbench import group_plans
 
 def upkeep(bench: Bench, count: int) -> None:
     (plan, _), (other, _), size = group_plans(count), group_plans(count), 4 * count + 2
-    expect(len(bench.read("plan a create", "/plans", {"stack_name": "new", **plan.body}, "POST")["plan"]["resources"]), size)
+    expect(
+        len(bench.read("plan a create", "/plans", {"stack_name": "new", **plan.body}, "POST")["plan"]["resources"]),
+        size,
+    )
     stack = bench.create("create", plan)
     expect(len(bench.read("list resources, nested", f"{stack}/resources?nested_depth=2")["resources"]), size)
     expect(len(bench.read("the same in detail", f"{stack}/resources?nested_depth=2&with_detail=1")["resources"]), size)
