@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 import structlog
 
@@ -11,8 +12,10 @@ from stoker.engine.context import Engine
 from stoker.engine.lifecycle.ownership import UnclaimedObject
 from stoker.engine.lifecycle.step import LeaseLost, Step
 from stoker.engine.store import tasks
+from stoker.resources.cloud.polls import Sighting
 from stoker.schemas.work import Claim
 from stoker.workers.housekeeping import Housekeeper
+from stoker.workers.lookout import Lookout
 from stoker.workers.suspects import Suspects
 from stoker.workers.watching import run_watched
 from stoker.workers.writer import Writer
@@ -28,13 +31,14 @@ class Worker:
         self._writer = Writer(engine, self._room, self._start)
         self._running: dict[asyncio.Task[None], Claim] = {}
         self._stopping = asyncio.Event()
+        self._lookout = Lookout(engine, self._writer.offer)
         self._suspects = Suspects(engine.database)
 
     def stop(self) -> None:
         self._stopping.set()
 
     async def run(self) -> None:
-        """Work until stopped, then finish the steps in hand. Waits are rows, so there is nothing else to hand over."""
+        """Work until stopped, then finish the steps in hand. Waits are rows, which any worker can go on with."""
         house = Housekeeper(self._engine)
 
         async def beat() -> None:
@@ -44,6 +48,7 @@ class Worker:
         async with asyncio.TaskGroup() as group:
             chores = [
                 group.create_task(self._writer.run()),
+                group.create_task(self._lookout.run()),
                 group.create_task(_every(self._settings.lease_seconds / 4, self._renew)),
                 group.create_task(_every(self._settings.sweep_seconds, self._sweep)),
                 group.create_task(_every(house.beat_seconds, beat)),
@@ -59,6 +64,7 @@ class Worker:
             finally:
                 for task in [*chores, *self._running]:
                     task.cancel()
+        await self._lookout.leave()
         await house.leave()
 
     async def _drain(self) -> None:
@@ -72,11 +78,11 @@ class Worker:
         return -len(self._running) if self._stopping.is_set() else self._settings.worker_slots - len(self._running)
 
     def _start(self, claim: Claim) -> None:
-        self._running[asyncio.create_task(self._run(claim))] = claim
+        self._running[asyncio.create_task(self._run(claim, self._lookout.hand_over(claim)))] = claim
 
-    async def _run(self, claim: Claim) -> None:
+    async def _run(self, claim: Claim, news: Sighting | None) -> None:
         try:
-            await self._suspects.run(claim, self._run_step)
+            await self._suspects.run(claim, partial(self._run_step, news=news))
         except LeaseLost:
             log.debug("step set aside", stack=claim.stack.id, resource=claim.task.name)
         except Exception as error:  # its lease lapses, and the task is run again
@@ -85,18 +91,22 @@ class Worker:
             del self._running[asyncio.current_task()]  # type: ignore[arg-type]
             self._writer.nudge()
 
-    async def _run_step(self, claim: Claim) -> None:
+    async def _run_step(self, claim: Claim, news: Sighting | None) -> None:
         credential = await self._engine.reads.credential(claim.stack.credential_id)
         step = Step(self._engine, claim, credential, self._writer.commit)
+        step.cloud.news = news
         try:
             report = await run_watched(step)
         except UnclaimedObject:
             async with self._engine.locked(claim.task.root_id) as trees:
                 trees.changes.tasks += step.report.spawned
             raise
+        watch = self._lookout.plan(step, report)
         await self._writer.commit(report)
         # Timers only save time: the sweeper finds whatever they would have.
-        if report.delay is not None:
+        if watch:
+            self._lookout.keep(watch)
+        elif report.delay is not None:
             self._remind(claim.task.id, report.delay)
 
     def _remind(self, task_id: int, delay: float) -> None:

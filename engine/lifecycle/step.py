@@ -8,6 +8,7 @@ from stoker.engine.binding.handles import Handles, handler_of
 from stoker.engine.binding.reader import Reader
 from stoker.engine.context import Engine
 from stoker.engine.coordinator import Start
+from stoker.resources.cloud.polls import Sighting
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.outcomes import Failed
 from stoker.schemas.records import Incarnation, Pending, State
@@ -40,6 +41,7 @@ class Report(Result):
     child: Start | None = None
     spawned: list[Task] = field(default_factory=list)
     woken: list[tuple[str, str]] = field(default_factory=list)
+    awaited: Sighting | None = None  # until this object changes, another step would find what this one did
 
 
 class Step:

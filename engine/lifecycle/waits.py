@@ -11,7 +11,7 @@ from stoker.resources.outcomes import Cause, Conflict, Failed, NotYet, Transient
 from stoker.schemas.work import Fate
 
 RETRY = "retry"
-QUICKEST_POLL, SLOWEST_POLL, SLOWEST_RETRY = 0.125, 32, 15
+QUICKEST_POLL, SLOWEST_POLL, SLOWEST_RETRY = 3 / 16, 24, 15
 
 
 class Waiting(Exception):
@@ -25,8 +25,11 @@ def patiently(step: Step) -> Iterator[None]:
     try:
         yield
     except NotYet as error:
-        polled = error.cause is Cause.CLOUD and error.seconds is None
-        raise wait(step, error.cause, _next_poll(step) if polled else error.seconds) from None
+        if error.cause is not Cause.CLOUD or error.seconds is not None:
+            raise wait(step, error.cause, error.seconds) from None
+        step.report.awaited = step.cloud.only_sighting()
+        interval = poll_interval(waited_for(step, Cause.CLOUD))
+        raise wait(step, error.cause, interval - step.now % interval) from None
     except Conflict as error:
         raise _retry(step, str(error), step.engine.settings.conflict_seconds) from None
     except Transient as error:
@@ -45,19 +48,21 @@ def wait(step: Step, cause: str, delay: float | None = None) -> Waiting | Failed
     return Waiting(cause, left if delay is None else min(delay, left))
 
 
-def _waited(step: Step, cause: str) -> float:
+def waited_for(step: Step, cause: str) -> float:
     return step.now - step.task.since.timestamp() if step.task.since and step.task.cause == cause else 0
 
 
-def _next_poll(step: Step) -> float:
-    """Within a tenth of the time waited so far, and on a grid, so that polls fall together and share a list call."""
-    limit = min(QUICKEST_POLL + _waited(step, Cause.CLOUD) / 10, SLOWEST_POLL)
-    interval = 2.0 ** math.floor(math.log2(max(limit, QUICKEST_POLL)))
-    return interval - step.now % interval
+def poll_interval(waited: float) -> float:
+    """A change is seen within a tenth of the time waited and a quarter of a second, with some to spare for the call.
+
+    Each interval is twice the last, and polls are made at its multiples, so that they fall together and share a list.
+    """
+    doublings = math.floor(math.log2(1 + max(waited, 0) / 12 / QUICKEST_POLL))
+    return min(QUICKEST_POLL * 2.0**doublings, SLOWEST_POLL)
 
 
 def _retry(step: Step, reason: str, patience: float, at_least: float | None = None) -> Waiting | Failed:
-    waited = _waited(step, RETRY)
+    waited = waited_for(step, RETRY)
     if waited >= patience or step.task.fate:
         return Failed(reason)
     backoff = min(0.1 + waited / 2, SLOWEST_RETRY, patience - waited) * random.uniform(0.5, 1)

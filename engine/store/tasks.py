@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from stoker.engine.store.database import Connection, Database, queries
 from stoker.engine.store.rows import Row, event_row, incarnation_of, incarnation_row, stack_of, task_of
@@ -18,6 +19,14 @@ class Advance:
     refused: set[int]  # tasks whose results were not stored
     ready: list[int]  # tasks that are due, and were not claimed
     claims: list[Claim]
+
+
+class Wait(NamedTuple):
+    """A stored wait. No step of the task can run while `wakes` stays and `lasts_until` has not come."""
+
+    task_id: int
+    wakes: int
+    lasts_until: float  # database time
 
 
 async def advance(
@@ -50,6 +59,12 @@ def _result_row(vault: Vault, result: Result) -> Row:
 
 async def renew(database: Database, tokens: Sequence[int], lease: float) -> set[int]:
     return {record["token"] for record in await database.pool.fetch(SQL["renew"], tokens, timedelta(seconds=lease))}
+
+
+async def hasten(database: Database, waits: Sequence[Wait]) -> dict[int, datetime]:
+    """End those of the waits that still stand, and give their tasks' new due times."""
+    records = await database.pool.fetch(SQL["hasten"], *zip(*waits, strict=True))
+    return {record["id"]: record["due_at"] for record in records}
 
 
 async def count_lapse(database: Database, claim: Claim) -> None:

@@ -16,3 +16,13 @@ ORDER BY due_at LIMIT $2;
 
 -- name: count_lapse
 UPDATE leases SET lapses = lapses + 1 WHERE (stack_id, name, token) = ($1, $2, $3);
+
+-- name: hasten
+-- Like `renew`, it never waits for a lock. A task that is skipped is being woken or dropped.
+UPDATE tasks SET due_at = now() WHERE id = ANY (ARRAY(
+    SELECT t.id FROM unnest($1::bigint[], $2::integer[], $3::float8[]) wait (id, wakes, lasts_until)
+    JOIN tasks t ON t.id = wait.id AND t.wakes = wait.wakes
+    WHERE clock_timestamp() < to_timestamp(wait.lasts_until)
+    FOR UPDATE OF t SKIP LOCKED
+))
+RETURNING id, due_at;

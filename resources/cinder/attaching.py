@@ -17,7 +17,9 @@ def volume_claim(volume_id: str) -> str:
 
 
 async def show_volume(cloud: Cloud, volume_id: str) -> JsonMap:
-    return dict((await cloud.get("block-storage", f"/volumes/{volume_id}"))["volume"])
+    return await cloud.poll(
+        "block-storage", "/volumes", volume_id, envelope="volume", key="volumes", list_path="/volumes/detail"
+    )
 
 
 def is_attached(volume: JsonMap, server_id: str) -> bool:

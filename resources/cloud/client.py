@@ -7,17 +7,18 @@ sent twice, unless the service turned the token away and so cannot have acted.
 import asyncio
 import builtins
 import pkgutil
-from collections.abc import Callable, Coroutine, Hashable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Hashable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from urllib.parse import parse_qs, quote, urlsplit
 
 from stoker.resources import tracing
 from stoker.resources.cloud import services
 from stoker.resources.cloud.errors import Reply, refusal
-from stoker.resources.cloud.polls import Polls
+from stoker.resources.cloud.polls import LISTED_FOR_ONE, Polls, Sighting
 from stoker.resources.cloud.sharing import Shared
 from stoker.resources.cloud.tokens import Account, Token, Tokens, credential_key
-from stoker.resources.outcomes import Failed, Transient
+from stoker.resources.outcomes import Failed, Gone, Transient
 from stoker.schemas.settings import Settings
 from stoker.schemas.values import Json, JsonMap
 
@@ -33,6 +34,18 @@ LONGEST_PAUSE = 1
 class _Link(NamedTuple):
     transport: "Transport"
     tokens: Tokens
+
+
+class _Place(NamedTuple):
+    """Where polled objects are found. See `Cloud.poll`."""
+
+    service: str
+    path: str
+    envelope: str | None
+    key: str
+    list_path: str
+    id_filter: str | None
+    version: str | None
 
 
 class Clouds:
@@ -80,7 +93,7 @@ def _load(cloud: str) -> tuple[Any, Any]:
 class Cloud:
     """Each call gives the body of the answer, or raises one of `stoker.resources.outcomes`."""
 
-    __slots__ = ("_clouds", "_credential", "_guard", "_scope")
+    __slots__ = ("_called", "_clouds", "_credential", "_guard", "_scope", "_sightings", "news")
 
     def __init__(
         self, clouds: Clouds, credential: JsonMap | None, guard: Callable[[], None] | None, scope: Hashable
@@ -89,6 +102,9 @@ class Cloud:
         self._credential = credential
         self._guard = guard
         self._scope = object() if scope is None else scope
+        self._called = False  # other than to poll
+        self._sightings: builtins.list[Sighting] = []
+        self.news: Sighting | None = None  # a recent one, which answers a poll that comes before any other call
 
     async def get(self, service: str, path: str, body: Json = None, **options: Any) -> Json:
         return (await self.request("GET", service, path, body, **options)).body
@@ -118,6 +134,7 @@ class Cloud:
         region: str | None = None,
     ) -> Reply:
         """The whole answer, for a caller that needs its headers."""
+        self._called, self.news = True, None
         url = services.url_of(service, await self.endpoint(service, region), path)
         headers = {**services.version_headers(service, version), **(headers or {})}
         for pause in READ_PAUSES if method == "GET" else ():
@@ -132,15 +149,20 @@ class Cloud:
     async def list(
         self, service: str, path: str, key: str, *, query: JsonMap | None = None, version: str | None = None
     ) -> builtins.list[JsonMap]:
-        """Every page. Only the query of a link is used, since a service behind a proxy may not know its address."""
-        found: builtins.list[JsonMap] = []
+        """Every page."""
+        return [found async for page in self._pages(service, path, key, query, version) for found in page]
+
+    async def _pages(
+        self, service: str, path: str, key: str, query: JsonMap | None, version: str | None
+    ) -> AsyncIterator[Sequence[JsonMap]]:
+        """Only the query of a link is used, since a service behind a proxy may not know its address."""
         while True:
             page = await self.get(service, path, query=query, version=version)
-            found += page[key]
+            yield page[key]
             link = _next_link(page, key)
             following = {**(query or {}), **parse_qs(urlsplit(link).query)} if link else query
             if not page[key] or following == query:
-                return found
+                return
             query = following
 
     async def poll(
@@ -157,18 +179,39 @@ class Cloud:
     ) -> JsonMap:
         """The object at `path`/`object_id`, out of one list call if many are wanted at this moment.
 
-        `list_path` must give whole objects under `key`. Without an `id_filter`, only its first page is read.
+        `list_path` must give whole objects under `key`. Without an `id_filter`, only its beginning is read, where Nova
+        and Cinder have the newest.
         """
+        place = _Place(service, path, envelope, key, list_path or path, id_filter, version)
+        sighting, self.news = self.news, None
+        if not sighting or sighting.of != (place, object_id):
+            # Through a client of its own, so that a sighting keeps no step in memory.
+            sighting = await Cloud(self._clouds, self._credential, None, self._scope)._look(place, object_id)
+        self._sightings.append(sighting)
+        if isinstance(sighting.found, Gone):
+            raise sighting.found
+        return sighting.found
 
-        async def lister(ids: Sequence[str]) -> Any:
-            query = {id_filter: ids} if id_filter else None
-            return (await self.get(service, list_path or path, query=query, version=version))[key]
+    def only_sighting(self) -> Sighting | None:
+        """What was found, if one poll is all that this client has been used for."""
+        return self._sightings[0] if len(self._sightings) == 1 and not self._called else None
 
-        batch = credential_key(self._credential), service, path, version
-        if listed := await self._clouds.polls.join(batch, object_id, lister):
-            return listed
-        shown = await self.get(service, f"{path}/{quote(object_id, safe='')}", version=version)
-        return dict(shown[envelope] if envelope else shown)
+    async def _look(self, place: _Place, object_id: str) -> Sighting:
+        service, path, envelope, key, list_path, id_filter, version = place
+
+        def pages(ids: Sequence[str]) -> AsyncIterator[Sequence[JsonMap]]:
+            query: JsonMap = {id_filter: ids} if id_filter else {"limit": LISTED_FOR_ONE * len(ids)}
+            return self._pages(service, list_path, key, query, version)
+
+        batch = credential_key(self._credential), place
+        found: JsonMap | Gone | None = await self._clouds.polls.join(batch, object_id, pages, filtered=bool(id_filter))
+        if not found:
+            try:
+                shown = await self.get(service, f"{path}/{quote(object_id, safe='')}", version=version)
+                found = dict(shown[envelope] if envelope else shown)
+            except Gone as error:
+                found = error
+        return Sighting((place, object_id), found, partial(self._look, place, object_id))
 
     async def once(self, key: Hashable, fetch: Callable[[], Coroutine[Any, Any, T]]) -> T:
         """The result of `fetch`, shared with all who ask for `key` with this credential and scope."""
@@ -181,6 +224,7 @@ class Cloud:
 
     def about_to_change(self) -> None:
         """For a call that goes out by another way than this client."""
+        self._called, self.news = True, None
         if self._guard:
             self._guard()
 

@@ -1,0 +1,67 @@
+"""Waits on the cloud, which a worker watches without running their tasks."""
+
+import pytest
+
+from stoker.sandbox.cinder.volumes import Volumes
+from tests.support.compute import resource, template, unique
+from tests.support.crew import QUICK, Crew
+from tests.support.waiting import eventually
+
+
+@pytest.fixture
+def slow_volumes(sandbox):
+    """Makes a stack of volumes that stay `creating`, and gives it once they are being watched."""
+    sandbox.pace("volumes", ready=600)
+
+    async def make(stoker, count=1):
+        name = unique("slow")
+        volumes = {f"v{index}": resource("Cinder::Volume", name=name, size=1) for index in range(count)}
+        stack = await stoker.create(template({"size": ["v0", "size"]}, **volumes), expect=None)
+        put_off = "SELECT count(*) = $2 FROM tasks WHERE stack_id = $1 AND cause = 'cloud' AND due_at > now() + '3 s'"
+        await eventually(lambda: stoker.engine.database.pool.fetchval(put_off, stack.id, count), "the watches")
+        return stack, [each for each in sandbox.objects("volumes").values() if each["name"] == name]
+
+    return make
+
+
+async def test_each_of_many_ends_as_the_cloud_leaves_it(stoker, sandbox, slow_volumes, monkeypatch):
+    monkeypatch.setattr(sandbox.world.of(Volumes), "page_size", 2)
+    stack, volumes = await slow_volumes(stoker, 7)
+    broken, lost = await stack.physical_id("v1"), await stack.physical_id("v2")
+
+    for volume in volumes:
+        volume["status"] = "error" if volume["id"] == broken else "available"
+    del sandbox.objects("volumes")[lost]
+
+    await stack.wait("CREATE_FAILED")
+    for index in range(7):
+        await stack.wait_resource(f"v{index}", "CREATE_FAILED" if index in (1, 2) else "CREATE_COMPLETE")
+    assert "went to status error" in (await stack.resource("v1"))["resource_status_reason"]
+    await stack.delete()
+
+
+async def test_a_change_that_is_not_the_awaited_one_completes_nothing(stoker, sandbox, slow_volumes):
+    stack, (volume,) = await slow_volumes(stoker)
+
+    volume["status"] = "downloading"
+    await sandbox.delay("GET", "/volumes/", 0.3).reached.wait()
+    refused = sandbox.fail("GET", "/volumes/", 503, times=4)
+    await eventually(lambda: refused.hits == 4)
+    assert await stack.status() == "CREATE_IN_PROGRESS"
+    volume.update(status="available", size=3)
+
+    await stack.wait("CREATE_COMPLETE")
+    assert await stack.outputs() == {"size": "3"}
+    await stack.delete()
+
+
+async def test_a_watch_that_dies_with_its_worker_leaves_a_wait_that_runs_out(start_stoker, sandbox, slow_volumes):
+    stoker = await start_stoker(workers=0, **QUICK)
+    async with Crew(stoker.engine, sandbox).at_work() as crew:
+        stack, (volume,) = await slow_volumes(stoker)
+
+        crew.die()
+        volume["status"] = "available"
+
+        await stack.wait("CREATE_COMPLETE")
+        await stack.delete()
