@@ -7,6 +7,7 @@ Objects are plain JSON. Keys that start with "_" are the sandbox's own, and are 
 import copy
 import uuid
 from collections.abc import Collection as Names
+from itertools import islice
 from typing import ClassVar
 from urllib.parse import urlencode
 
@@ -32,6 +33,7 @@ class Collection:
     updatable: ClassVar[Names[str] | None] = None  # None: any field
     admin_only: ClassVar[bool] = False  # to create, update or delete
     owner: ClassVar[str | None] = "project_id"  # the field that names the project. None: everyone sees all
+    newest_first: ClassVar[bool] = False  # in a list
     page_size: int = 1000
 
     def __init__(self, service: Service) -> None:
@@ -81,7 +83,10 @@ class Collection:
 
     def all(self, **fields: Json) -> list[JsonMap]:
         """In every project."""
-        return [found for found in self.objects.values() if all(found.get(key) == fields[key] for key in fields)]
+        chosen = list(self.objects.values())
+        for key, value in fields.items():
+            chosen = [found for found in chosen if found.get(key) == value]
+        return chosen
 
     def get(self, caller: Caller, object_id: str) -> JsonMap:
         found = self.objects.get(str(object_id))
@@ -170,18 +175,18 @@ class Collection:
 
     def handle_list(self, call: Call) -> Json:
         filters = {name: wanted for name, wanted in call.query.items() if name not in PAGING}
-        candidates = self.all(**self._parents(call))
+        candidates = self.all(**self._parents(call))[:: -1 if self.newest_first else 1]
         if "id" in filters:  # polls ask for a few among many, and a view may be costly
             candidates = [found for found in candidates if self.matches(found, "id", filters["id"])]
-        views = (self.view(found, call) for found in candidates if self.visible(call.caller, found))
-        listed = [shown for shown in views if all(self.matches(shown, name, filters[name]) for name in filters)]
         if marker := call.option("marker"):
-            ids = [shown["id"] for shown in listed]
+            ids = [found["id"] for found in candidates]
             if marker not in ids:
                 raise Refuse(400, f"The marker {marker} could not be found.")
-            listed = listed[ids.index(marker) + 1 :]
+            candidates = candidates[ids.index(marker) + 1 :]
+        views = (self.view(found, call) for found in candidates if self.visible(call.caller, found))
+        matching = (shown for shown in views if all(self.matches(shown, name, filters[name]) for name in filters))
         size = min(int(call.option("limit") or 0) or self.page_size, self.page_size)
-        key = self.plural or self.table
+        key, listed = self.plural or self.table, list(islice(matching, size + 1))
         if len(listed) <= size:
             return {key: listed}
         query = urlencode({**call.query, "marker": listed[size - 1]["id"]}, doseq=True)

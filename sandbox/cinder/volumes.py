@@ -26,7 +26,7 @@ def require_status(volume: JsonMap, purpose: str, *statuses: str) -> None:
 
 class Volumes(Collection):
     table, path, envelope = "volumes", "/volumes", "volume"
-    detail = True
+    detail = newest_first = True
     create_status, delete_status = 202, 202
     owner = "os-vol-tenant-attr:tenant_id"
     updatable = ["name", "description", "metadata"]

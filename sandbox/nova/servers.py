@@ -45,7 +45,7 @@ def require_user_data(text: str | None) -> str:
 
 class Servers(Collection):
     table, path, envelope = "servers", "/servers", "server"
-    detail = True
+    detail = newest_first = True
     create_status = 202
     owner = "tenant_id"
     required = ["name", "flavorRef"]
