@@ -35,6 +35,10 @@ class EmbeddedPostgres:
     def __exit__(self, *_error: object) -> None:
         self.stop()
 
+    @property
+    def pid(self) -> int:
+        return int((self._data / "postmaster.pid").read_text().splitlines()[0])
+
     def start(self, port: int | None = None) -> None:
         self._data.parent.mkdir(mode=0o700, exist_ok=True)  # as root, this keeps out other processes of `nobody`
         password = kept_secret(self._password_file)

@@ -40,6 +40,10 @@ class PrivateBroker(contextlib.AbstractContextManager):
             "RABBITMQ_LOG_BASE": folder,
         }
 
+    @property
+    def pid(self):
+        return self._server.pid
+
     async def start(self):
         self._names = self._names or self._spawn("epmd")  # or Erlang would start one that outlives the run
         self._server = self._spawn("rabbitmq-server")
