@@ -1,7 +1,7 @@
 """Magnum: Kubernetes clusters, and the templates that they are made from."""
 
 TYPES = {
-    "OS::Magnum::BayModel": "clusters:BayModel",
+    "OS::Magnum::BayModel": "templates:BayModel",
     "OS::Magnum::Cluster": "clusters:Cluster",
-    "OS::Magnum::ClusterTemplate": "clusters:ClusterTemplate",
+    "OS::Magnum::ClusterTemplate": "templates:ClusterTemplate",
 }

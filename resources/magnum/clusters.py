@@ -1,16 +1,19 @@
-"""Clusters and their templates."""
+"""A cluster. Magnum's API answers a create, a change or a delete before its conductor has heard of it."""
 
-import re
+import time
+from collections.abc import Sequence
 
 from stoker.resources.contract import Draft, Existing
-from stoker.resources.outcomes import NotYet
-from stoker.resources.rest import RestType, States
+from stoker.resources.magnum.base import KEYPAIR, NAME, MagnumType
+from stoker.resources.outcomes import Failed, Gone, NotYet, Transient
+from stoker.resources.rest import States
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.status import Action
 from stoker.schemas.values import JsonMap
 
-NAME = Property("string", "Left out, it is made from the stack's name.")
-KEYPAIR = Property("string", "The key pair that may log in to the nodes.", custom="nova.keypair")
+CONDUCTOR_SECONDS = 30  # how long it may take to pick a request up
+ASKED_AT = "asked_at"  # in `data`, from before the create is sent until the cluster has been seen
+BEFORE = "before"  # in `progress`: the state that says nothing yet of what was asked
 STEPS = ("CREATE", "UPDATE", "RESUME", "RESTORE", "SNAPSHOT", "CHECK", "ADOPT")
 STATES = States(
     ready={f"{step}_COMPLETE" for step in STEPS},
@@ -21,67 +24,10 @@ STATES = States(
 )
 
 
-class MagnumType(RestType):
-    service, id_field = "container-infra", "uuid"
-
-    def default_name(self, resource: Draft) -> str:
-        """Magnum takes only some characters, and makes host names from a cluster's name."""
-        return f"{re.sub(r'[^A-Za-z0-9-]', '-', f'{resource.stack.name}-{resource.name}')[:17]}-{resource.token[:12]}"
-
-    async def search(self, resource: Draft, query: JsonMap) -> list[JsonMap]:
-        """Magnum refuses a filter."""
-        return await super().search(resource, {})
-
-    async def change(self, resource: Existing, body: JsonMap) -> None:
-        patch = [{"op": "replace", "path": f"/{field}", "value": value} for field, value in body.items()]
-        await self.call(resource, "PATCH", self.url(resource), patch)
-
-
-class ClusterTemplate(MagnumType):
-    description = "What clusters are made from."
-    path, plural, title = "/clustertemplates", "clustertemplates", "cluster template"
-    wire = {name: f"{name}_id" for name in ("image", "flavor", "master_flavor", "keypair", "external_network")}
-    properties = {
-        "name": NAME,
-        "coe": Property("string", "The container engine.", required=True, allowed=("kubernetes", "swarm", "mesos")),
-        "image": Property("string", "The nodes' image.", required=True, custom="glance.image"),
-        "flavor": Property("string", "The size of a worker.", custom="nova.flavor"),
-        "master_flavor": Property("string", "The size of a master.", custom="nova.flavor"),
-        "server_type": Property("string", "Virtual or bare metal.", default="vm", allowed=("vm", "bm")),
-        "keypair": KEYPAIR,
-        "external_network": Property("string", "The way out.", required=True, refers_to="neutron.network"),
-        "fixed_network": Property("string", "The nodes' network, if it exists already.", refers_to="neutron.network"),
-        "fixed_subnet": Property("string", "Their subnet.", refers_to="neutron.subnet"),
-        "dns_nameserver": Property("string", "Their DNS server.", custom="ip_addr"),
-        "network_driver": Property("string", "What joins the containers."),
-        "volume_driver": Property("string", "What gives them volumes.", allowed=("cinder", "rexray")),
-        "docker_volume_size": Property("integer", "GiB for each node's containers.", range=(1, None)),
-        "docker_storage_driver": Property(
-            "string", "How images are stored.", default="devicemapper", allowed=("devicemapper", "overlay")
-        ),
-        "http_proxy": Property("string", "The nodes' proxy for HTTP."),
-        "https_proxy": Property("string", "Their proxy for HTTPS."),
-        "no_proxy": Property("string", "Hosts that are reached without one, with commas."),
-        "labels": Property("map", "Settings for the driver."),
-        "tls_disabled": Property("boolean", "Whether the cluster's API goes without TLS.", default=False),
-        "public": Property("boolean", "Whether every project may use it.", default=False, update=True),
-        "registry_enabled": Property("boolean", "Whether clusters run a registry of images.", default=False),
-        "master_lb_enabled": Property("boolean", "Whether a load balancer fronts the masters.", default=True),
-        "floating_ip_enabled": Property("boolean", "Whether nodes get floating IPs.", default=True),
-    }
-
-    def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
-        return {"public": found["public"]}
-
-
-class BayModel(ClusterTemplate):
-    description = "The former name of OS::Magnum::ClusterTemplate."
-    support = "hidden"
-
-
 class Cluster(MagnumType):
     description = "A cluster of container hosts."
     path, plural = "/clusters", "clusters"
+    list_path = "/clusters/detail"
     holds_data = True
     states = STATES
     wire = {"cluster_template": "cluster_template_id"}
@@ -108,17 +54,73 @@ class Cluster(MagnumType):
         "status_reason": Attribute("string", "The reason for it.", live=True),
     }
 
-    def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
-        return {"node_count": found["node_count"]}
+    async def create(self, resource: Draft) -> str:
+        resource.data[ASKED_AT] = time.time()
+        await resource.checkpoint()
+        try:
+            return await super().create(resource)
+        except Failed as error:
+            if not isinstance(error, Transient):
+                del resource.data[ASKED_AT]
+            raise
 
-    def judge(self, resource: Existing, found: JsonMap) -> None:
-        super().judge(resource, found)
-        if resource.action is Action.UPDATE and found["node_count"] != resource.properties["node_count"]:
-            raise NotYet("Magnum has not begun the change")  # it answers before it sets the status
+    async def find(self, resource: Draft) -> Sequence[str]:
+        if not (found := await super().find(resource)):
+            _let_it_be_stored(resource)
+        return found
 
-    async def update_body(self, resource: Existing) -> JsonMap:
-        found = await self.fetch(resource)
+    async def observe(self, resource: Existing) -> JsonMap:
+        found = await self._stored(resource)
         if found["status"] in STATES.busy:
-            raise NotYet(f"The cluster is {found['status']}")
-        body = await super().update_body(resource)
-        return {name: value for name, value in body.items() if name != "create_timeout" and found[name] != value}
+            resource.progress.pop(BEFORE, None)
+        if before := resource.progress.get(BEFORE):
+            stale = before == _state(found)
+            if resource.action is Action.DELETE:
+                stale = stale and resource.elapsed < CONDUCTOR_SECONDS  # failing in the same way changes nothing
+            elif found["status"] in STATES.ready:  # a report on its health moves the time too
+                stale = stale or await self._workers(resource) != resource.properties["node_count"]
+            if stale:
+                raise NotYet("Magnum has not begun the change")
+        self.judge(resource, found)
+        return {name: found.get(name) for name, declared in self.attributes.items() if not declared.live}
+
+    async def update(self, resource: Existing) -> None:
+        found = await self.fetch(resource)
+        if found["status"] != "ROLLBACK_COMPLETE":  # in any other bad state a change is accepted, then dropped
+            self.judge(resource, found)
+        live = found | {"node_count": await self._workers(resource)}
+        wanted = await self.update_body(resource)
+        if body := {name: wanted[name] for name in wanted if name != "create_timeout" and live[name] != wanted[name]}:
+            resource.progress.setdefault(BEFORE, _state(found))
+            await resource.checkpoint()
+            await self.change(resource, body)
+
+    async def delete(self, resource: Existing) -> None:
+        resource.progress.setdefault(BEFORE, _state(await self._stored(resource)))
+        await super().delete(resource)
+
+    async def live_properties(self, resource: Existing) -> JsonMap:
+        return {"node_count": await self._workers(resource)}
+
+    async def _stored(self, resource: Existing) -> JsonMap:
+        try:
+            found = await self.fetch(resource)
+        except Gone:
+            _let_it_be_stored(resource)
+            raise
+        resource.data.pop(ASKED_AT, None)
+        return found
+
+    async def _workers(self, resource: Existing) -> int:
+        """A change of `node_count` sizes this group, though the field shows the sum of all groups."""
+        url = f"{self.url(resource)}/nodegroups/default-worker"
+        return int((await resource.cloud.get(self.service, url, version="1.9"))["node_count"])
+
+
+def _let_it_be_stored(resource: Draft) -> None:
+    if time.time() < resource.data.get(ASKED_AT, 0) + CONDUCTOR_SECONDS:
+        raise NotYet("Magnum has not stored the cluster")
+
+
+def _state(found: JsonMap) -> str:
+    return f"{found['status']} at {found.get('updated_at')}"

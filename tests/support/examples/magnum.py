@@ -1,6 +1,6 @@
 from tests.support.examples.form import RENAME, Example
 
-MODEL = {"coe": "kubernetes", "image": "$image", "external_network": "$external_network"}
+MODEL = {"coe": "kubernetes", "image": "$image", "external_network": "$external_network", "docker_volume_size": 3}
 
 NEEDS = {
     "model": ("OS::Magnum::ClusterTemplate", MODEL),
