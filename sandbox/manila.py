@@ -1,10 +1,11 @@
-"""Manila at version 2.0: shares with their rules, types, networks and security services. Nothing is exported."""
+"""Manila: shares with their rules, types, networks and security services. Nothing is exported."""
 
 from stoker.sandbox.collection import Collection
 from stoker.sandbox.service import Answer, Call, Caller, Refuse, Service, require_admin
 from stoker.schemas.values import Json, JsonMap
 
 NAMED: JsonMap = {"name": None, "description": None}
+UNKNOWN_USER = "nobody"  # the back end fails to apply a rule for this one
 
 
 class ManilaCollection(Collection):
@@ -21,27 +22,56 @@ class Shares(ManilaCollection):
         super().add_routes()
         self.service.route("PUT", "/shares/{id}/metadata", lambda call: self.target(call).update(call.body))
         self.service.route("POST", "/shares/{id}/action", self._act)
+        self.service.route("GET", "/shares/{id}/export_locations", self._export_locations)
 
     def on_create(self, caller: Caller, new: JsonMap) -> None:
-        self.later(new, status="available", export_locations=[f"192.0.2.1:/shares/{new['id']}"])
+        self.later(new, status="available", export_locations=[f"192.0.2.{n}:/{new['id']}" for n in (1, 2)])
 
     def on_update(self, caller: Caller, found: JsonMap, changes: JsonMap) -> None:
+        if changes.get("is_public"):
+            require_admin(caller, "making a share public")
         for name in list(changes):
             changes[name.removeprefix("display_")] = changes.pop(name)
 
+    def on_delete(self, caller: Caller, found: JsonMap) -> None:
+        if found["status"] not in ("available", "error", "inactive"):
+            raise Refuse(403, f"A share cannot be deleted while it is {found['status']}.")
+        found["status"] = "deleting"
+
+    def apply_rules(self, found: JsonMap) -> None:
+        found["_rules"] = [rule for rule in found["_rules"] if rule["state"] != "queued_to_deny"]
+        for rule in found["_rules"]:
+            rule["state"] = "error" if rule["access_to"] == UNKNOWN_USER else "active"
+
+    def _export_locations(self, call: Call) -> Json:
+        """A share's second path is for admins."""
+        _require_version(call, 9)
+        paths = self.target(call).get("export_locations", [])
+        return {"export_locations": [{"path": path} for path in (paths if call.caller.admin else paths[:1])]}
+
     def _act(self, call: Call) -> Json:
+        _require_version(call, 28)  # earlier ones, in which a rule has no state of its own, are not simulated
         share, [(action, body)] = self.target(call), call.body.items()
-        if action == "os-access_list":
-            return {"access_list": share["_rules"]}
+        rules = share["_rules"]
+        if action == "access_list":
+            return {"access_list": rules}
         if share["status"] != "available":
             raise Refuse(400, "The share is not available.")
-        if action == "os-deny_access":
-            share["_rules"] = [rule for rule in share["_rules"] if rule["id"] != body["access_id"]]
-        elif action != "os-allow_access" or any(rule["access_to"] == body["access_to"] for rule in share["_rules"]):
+        self.later(share, "apply_rules")
+        if action == "deny_access":
+            {rule["id"]: rule for rule in rules}[body["access_id"]]["state"] = "queued_to_deny"
+            return Answer(202)
+        if action != "allow_access" or any(rule["access_to"] == body["access_to"] for rule in rules):
             raise Refuse(400, "There is no such action, or that client has a rule already.")
-        else:
-            share["_rules"].append(body | {"id": self.new_id(), "state": "active"})
-        return Answer(202)
+        if body["access_type"] == "ip" and ":" in body["access_to"]:
+            _require_version(call, 38)
+        rules.append(body | {"id": self.new_id(), "state": "queued_to_apply"})
+        return {"access": rules[-1]}
+
+
+def _require_version(call: Call, minor: int) -> None:
+    if int(call.headers.get("X-OpenStack-Manila-API-Version", "2.0").removeprefix("2.")) < minor:
+        raise Refuse(400, f"This needs version 2.{minor}.")
 
 
 class ShareTypes(ManilaCollection):
@@ -90,6 +120,10 @@ class ShareNetworks(ManilaCollection):
     def on_create(self, caller: Caller, new: JsonMap) -> None:
         if bool(new["neutron_net_id"]) != bool(new["neutron_subnet_id"]):
             raise Refuse(400, "A network and a subnet are given together.")
+
+    def on_update(self, caller: Caller, found: JsonMap, changes: JsonMap) -> None:
+        if changes.keys() - NAMED.keys() and self.world.of(Shares).all(share_network_id=found["id"]):
+            raise Refuse(403, "Only the name and description of a share network that is in use can be changed.")
 
     def _act(self, call: Call) -> Json:
         network, [(action, body)] = self.target(call), call.body.items()

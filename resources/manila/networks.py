@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from stoker.resources.contract import Draft, Existing
-from stoker.resources.manila.shares import DESCRIPTION, NAME, SERVICE
+from stoker.resources.manila.access import SERVICE
+from stoker.resources.manila.shares import DESCRIPTION, NAME
 from stoker.resources.nova.pairs import differences
 from stoker.resources.rest import RestType
 from stoker.schemas.properties import Attribute, Property
@@ -60,10 +61,16 @@ class ShareNetwork(RestType):
             yield "neutron_network cannot be specified without neutron_subnet."
 
     async def create_body(self, resource: Draft) -> JsonMap:
-        return await _with_network(resource, await super().create_body(resource))
+        return await super().create_body(resource) | await _placement(resource)
 
     async def update_body(self, resource: Existing) -> JsonMap:
-        return await _with_network(resource, await super().update_body(resource))
+        """Once it serves shares, Manila refuses any mention of its subnet, even of the one that it has."""
+        body = await super().update_body(resource)
+        if not resource.changed & {"neutron_network", "neutron_subnet"}:
+            return body
+        placement, found = await _placement(resource), await self.fetch(resource)
+        labels = {field: value for field, value in body.items() if field not in placement}
+        return labels if placement.items() <= found.items() else labels | placement
 
     async def configure(self, resource: Existing) -> None:
         query = {"share_network_id": resource.id}
@@ -78,10 +85,9 @@ class ShareNetwork(RestType):
             await self.configure(resource)
 
 
-async def _with_network(resource: Draft, body: JsonMap) -> JsonMap:
+async def _placement(resource: Draft) -> JsonMap:
     """Manila takes a subnet only together with its network."""
-    if not (subnet := body.get("neutron_subnet_id")) or body.get("neutron_net_id"):
-        return body
-    return body | {
-        "neutron_net_id": (await resource.cloud.get("network", f"/subnets/{subnet}"))["subnet"]["network_id"]
-    }
+    network, subnet = (resource.properties.get(name) or None for name in ("neutron_network", "neutron_subnet"))
+    if subnet and not network:
+        network = (await resource.cloud.get("network", f"/subnets/{subnet}"))["subnet"]["network_id"]
+    return {"neutron_net_id": network, "neutron_subnet_id": subnet}

@@ -1,28 +1,20 @@
-"""Shares and their types. No microversion is asked for, so Manila answers as 2.0, whose actions begin with "os-"."""
+"""Shares and their types. Where no microversion is asked for, Manila answers as 2.0."""
 
 from collections.abc import Iterable
 
 from stoker.resources.contract import Draft, Existing
+from stoker.resources.manila.access import RULE, SERVICE, export_paths, set_rules
 from stoker.resources.markers import InMetadata
-from stoker.resources.neutron.base import ever_asked
 from stoker.resources.nova.pairs import as_text, set_extra_specs
 from stoker.resources.outcomes import NotYet
 from stoker.resources.rest import RestType, States
 from stoker.schemas.properties import Attribute, Property
-from stoker.schemas.values import Json, JsonMap
+from stoker.schemas.values import JsonMap
 
-SERVICE = "shared-file-system"
 NAME = Property("string", "Left out, it is made from the stack's name.", update=True)
 DESCRIPTION = Property("string", "A note about it.", update=True)
-RULE = {
-    "access_to": Property("string", "Who is let in.", required=True),
-    "access_type": Property("string", "What that names.", required=True, allowed=("ip", "user", "cert", "cephx")),
-    "access_level": Property("string", "Left out, they may write.", allowed=("ro", "rw")),
-}
-
-
-def _essence(rule: JsonMap) -> JsonMap:
-    return {name: rule.get(name) or "rw" for name in RULE}
+BUSY = {"creating", "extending", "shrinking", "migrating", "reverting", "replication_change", "backup_creating"}
+LABELS = {"name": "display_name", "description": "display_description", "is_public": "is_public"}  # in an update
 
 
 class Share(RestType):
@@ -31,12 +23,7 @@ class Share(RestType):
     list_path = "/shares/detail"
     holds_data = True
     marker = InMetadata()
-    states = States(
-        ready={"available"},
-        busy={"creating", "creating_from_snapshot", "extending", "shrinking", "migrating"},
-        error={"error", "error_deleting"},
-        undeletable={"error_deleting"},
-    )
+    states = States(ready={"available"}, busy=BUSY, error={"error", "error_deleting"}, undeletable={"error_deleting"})
     wire = {
         "share_protocol": "share_proto",
         "snapshot": "snapshot_id",
@@ -73,42 +60,39 @@ class Share(RestType):
         return super().to_wire(resource, properties) | {"metadata": as_text(properties.get("metadata"))}
 
     def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
-        return {name: found[name] for name in ("name", "description", "is_public")}
+        return {name: found[name] for name in LABELS}
+
+    async def fetch(self, resource: Existing) -> JsonMap:
+        """The share itself also lists the paths that only an admin can mount."""
+        found = await super().fetch(resource)
+        paths = await export_paths(resource, self.url(resource)) if found["status"] == "available" else []
+        return found | {"export_locations": paths}
 
     async def configure(self, resource: Existing) -> None:
         if resource.properties["access_rules"]:
             await self._set_rules(resource)
 
     async def update(self, resource: Existing) -> None:
-        body = await self.create_body(resource)
-        if resource.changed & {"name", "description", "is_public"}:
-            labels = {"display_name": body["name"], "display_description": body.get("description", "")}
-            await self.change(resource, labels | {"is_public": body["is_public"]})
+        body = {"description": ""} | await self.create_body(resource)
+        if labels := {field: body[name] for name, field in LABELS.items() if name in resource.changed}:
+            await self.change(resource, labels)  # only an admin may send a true is_public, even unchanged
         if "metadata" in resource.changed:
             metadata = self.marker.stamp({"metadata": body["metadata"]}, resource.token)
             await self.call(resource, "PUT", f"{self.url(resource)}/metadata", metadata)
         if "access_rules" in resource.changed:
             await self._set_rules(resource)
 
+    async def delete(self, resource: Existing) -> None:
+        """Manila refuses to delete a share that it is working on, or is deleting already."""
+        status = (await self.fetch(resource))["status"]
+        if status in BUSY:
+            raise NotYet(f"The share is {status}")
+        if status != "deleting":
+            await super().delete(resource)
+
     async def _set_rules(self, resource: Existing) -> None:
-        """Rules that others added are left alone."""
-
-        async def act(action: str, body: Json = None) -> Json:
-            return await self.call(resource, "POST", f"{self.url(resource)}/action", {f"os-{action}": body})
-
         await self.observe(resource)  # only a share that is available takes rules
-        wanted = [_essence(rule) for rule in resource.properties["access_rules"]]
-        former = [_essence(rule) for rule in resource.previous.get("access_rules", ())]
-        ours = await ever_asked(resource, "rules", wanted, former)
-        present = (await act("access_list"))["access_list"]
-        for rule in present:
-            if _essence(rule) in ours and _essence(rule) not in wanted:
-                await act("deny_access", {"access_id": rule["id"]})
-                raise NotYet("An access rule is being removed")  # one for the same client cannot be added until then
-        for rule in wanted:
-            if rule not in map(_essence, present):
-                await act("allow_access", rule)
-        resource.data["rules"] = wanted
+        await set_rules(resource, self.url(resource))
 
 
 class ShareType(RestType):
