@@ -22,6 +22,7 @@ RESERVATION = {
     "disk_gb": Property("integer", "Its disk.", range=COUNT),
     "affinity": Property("boolean", "Whether they share a host.", default=False),
 }
+UNCONDITIONAL = {"hypervisor_properties": "", "resource_properties": ""}  # Blazar refuses a reservation without them
 EVENT = {
     "event_type": Property("string", "What happens.", required=True),
     "time": Property("string", "When.", required=True),
@@ -44,9 +45,6 @@ class BlazarType(RestType):
     def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
         return {}
 
-    def claims(self, properties: JsonMap) -> Iterable[str]:
-        return [f"Blazar's {self.title} {properties['name']}"]
-
 
 class Host(BlazarType):
     description = "Puts a compute host into the pool that leases draw on."
@@ -68,6 +66,9 @@ class Host(BlazarType):
         "extra_capability": Attribute("map", "Those that the template set, as Blazar has them."),
     }
 
+    def claims(self, properties: JsonMap) -> Iterable[str]:
+        return [f"reservable host {properties['name']}"]
+
     def to_wire(self, resource: Draft, properties: JsonMap) -> JsonMap:
         return {**properties.get("extra_capability", {}), "name": properties["name"]}
 
@@ -77,7 +78,9 @@ class Host(BlazarType):
         return found.get(name)
 
     async def search(self, resource: Draft, query: JsonMap) -> list[JsonMap]:
-        return [host | {"name": host["hypervisor_hostname"]} for host in await super().search(resource, {})]
+        """Blazar keeps no name. It takes the hypervisor's id, or any part of its name that no other has."""
+        name, hosts = query["name"], await super().search(resource, {})
+        return [host | query for host in hosts if name == str(host["id"]) or name in host["hypervisor_hostname"]]
 
 
 class Lease(BlazarType):
@@ -106,3 +109,12 @@ class Lease(BlazarType):
         "reservations": Attribute("list", "Its reservations, with their ids.", live=True),
         "events": Attribute("list", "Its events.", live=True),
     }
+
+    def to_wire(self, resource: Draft, properties: JsonMap) -> JsonMap:
+        reservations = [UNCONDITIONAL | reservation for reservation in properties["reservations"]]
+        return super().to_wire(resource, properties) | {"reservations": reservations}
+
+    async def search(self, resource: Draft, query: JsonMap) -> list[JsonMap]:
+        """An admin is shown every project's."""
+        project = (await resource.cloud.account()).project_id
+        return [lease for lease in await super().search(resource, {}) if lease["project_id"] == project]
