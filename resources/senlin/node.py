@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 
 from stoker.resources.contract import Draft, Existing
+from stoker.resources.outcomes import Failed
 from stoker.resources.senlin import actions
 from stoker.resources.senlin.base import NAME, Acted
+from stoker.resources.senlin.bindings import attached
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import JsonMap
 
@@ -45,9 +47,21 @@ class Node(Acted):
         if "cluster" in resource.changed:
             current, wanted = (await self.fetch(resource))["cluster_id"], resource.properties.get("cluster")
             if current and current != wanted:
+                await self._require_safe_exit(resource, current)
                 await actions.start_on_cluster(resource, current, "del_nodes", nodes=[resource.id])
             if wanted and current != wanted:
                 await actions.start_on_cluster(resource, wanted, "add_nodes", nodes=[resource.id])
+
+    async def _require_safe_exit(self, resource: Existing, cluster: str) -> None:
+        """A deletion policy also applies to a node that only leaves, and no request overrides it."""
+        for policy_id in [policy for policy, enabled in (await attached(resource, cluster)).items() if enabled]:
+            policy = (await self.call(resource, "GET", f"/policies/{policy_id}"))["policy"]
+            destroys = str(policy["spec"]["properties"].get("destroy_after_deletion", True)).lower() != "false"
+            if policy["type"].startswith("senlin.policy.deletion") and destroys:
+                raise Failed(
+                    f"The policy {policy['name']} would destroy the node as it leaves its cluster. "
+                    "Disable the policy there, or set its destroy_after_deletion to false."
+                )
 
     async def update_body(self, resource: Existing) -> JsonMap:
         return {field: value for field, value in (await super().update_body(resource)).items() if field != "cluster_id"}

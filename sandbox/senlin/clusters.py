@@ -161,6 +161,11 @@ class Clusters(Acted):
 
     def do_del_nodes(self, cluster: JsonMap, nodes: list[str]) -> None:
         self._move(cluster, nodes, "")
+        policies = [self.world.of(Policies).objects[each] for each, enabled in cluster["_policies"].items() if enabled]
+        for policy in policies:
+            if "deletion" in policy["type"] and policy["spec"]["properties"].get("destroy_after_deletion", True):
+                for node in nodes:
+                    self.world.of(Nodes).vanish({"id": node})
 
     def _move(self, cluster: JsonMap, nodes: list[str], to: str) -> None:
         for node in nodes:

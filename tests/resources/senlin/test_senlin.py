@@ -132,6 +132,20 @@ async def test_a_node_keeps_its_name_and_moves_between_clusters(stoker, cloud, p
     assert not await exists(cloud, SENLIN, f"/nodes/{ids['node']}")
 
 
+async def test_a_node_does_not_leave_a_cluster_whose_policy_would_destroy_it(stoker, cloud, profile):
+    def design(enabled, **node):
+        home = cluster(policies=[{"policy": ref("policy"), "enabled": enabled}])
+        return template(profile=profile, policy=policy(), home=home, node=("Node", {"profile": ref("profile"), **node}))
+
+    stack = await stoker.create(design(True, cluster=ref("home")))
+    ids = await physical_ids(stack)
+    await stack.update(design(True), expect="UPDATE_FAILED")
+    assert "would destroy the node" in await stack.reason()
+    await stack.update(design(False, cluster=ref("home")))
+    await stack.update(design(False))
+    assert (await shown(cloud, "node", ids["node"]))["cluster_id"] == ""
+
+
 async def test_a_replaced_policy_makes_way_for_its_successor(stoker, cloud, profile):
     """A cluster takes one deletion policy, and the new one is made before the old is removed."""
     bound = {"bindings": [{"cluster": ref("cluster")}]}
