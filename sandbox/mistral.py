@@ -15,10 +15,14 @@ class Workflows(Collection):
     def fields(self, call: Call) -> JsonMap:
         if not isinstance(call.body, bytes):
             raise Refuse(400, "A definition is sent as plain text.")
+        if call.headers.get("Accept") == "application/json":
+            raise Refuse(406, "The answer is declared as plain text, though it is JSON.")
         document = yaml.safe_load(call.body)
         version, [(name, definition)] = document.pop("version"), document.items()
         if version != "2.0" or any("_" in key for task in definition["tasks"].values() for key in task):
             raise Refuse(400, "The definition is not in version 2.0 of the language.")
+        if any(value in ([], {}, "") for task in definition["tasks"].values() for value in task.values()):
+            raise Refuse(400, "A field of a task is empty.")
         return {"name": name, "definition": call.body.decode()}
 
     def on_create(self, caller: Caller, new: JsonMap) -> None:

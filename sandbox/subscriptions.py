@@ -17,11 +17,13 @@ class Subscriptions(Collection):
     updatable = ("subscriber", "ttl", "options")
 
     def on_create(self, caller: Caller, new: JsonMap) -> None:
-        if self.all(**{field: new[field] for field in ("project_id", "source", "subscriber")}):
-            raise Refuse(409, "The queue has this subscriber already.")
+        if new["subscriber"].startswith("trust+"):
+            new["options"].setdefault("trust_id", secrets.token_hex(16))
 
     def handle_create(self, call: Call) -> Json:
-        return Answer(201, {"subscription_id": super().handle_create(call).body["id"]})
+        """One that exists is given again, as long as its subscriber has not confirmed it. None here does."""
+        known = self.all(project_id=call.caller.project_id, subscriber=call.body["subscriber"], **call.params)
+        return Answer(201, {"subscription_id": (known[0] if known else super().handle_create(call).body)["id"]})
 
 
 class WholeZaqar(Zaqar):

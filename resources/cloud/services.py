@@ -25,7 +25,7 @@ _KNOWN = [
     Service(["image"], "/v2"),
     Service(["block-storage", "volumev3", "block-store", "volume"], "/v3", "volume"),
     Service(["clustering", "resource-cluster", "cluster"], "/v1", makes_trusts=True),
-    Service(["data-processing"], makes_trusts=True),
+    Service(["data-processing"], "/v1.1", makes_trusts=True),
     Service(["load-balancer"], "/v2"),
     Service(["workflowv2", "workflow"], "/v2", makes_trusts=True),
     Service(["container-infra", "container-infrastructure-management"], "/v1", makes_trusts=True),
@@ -34,7 +34,7 @@ _KNOWN = [
     Service(["dns"], "/v2"),
     Service(["key-manager"], "/v1"),
     Service(["alarming", "alarm"], "/v2", makes_trusts=True),
-    Service(["messaging", "message"], "/v2"),
+    Service(["messaging", "message"], "/v2", makes_trusts=True),
 ]
 _BY_TYPE = {name: service for service in _KNOWN for name in service.types}
 

@@ -1,7 +1,10 @@
 """OS::Mistral::Workflow: the properties become a document in Mistral's language, and a signal runs it."""
 
 import json
+from collections.abc import Iterable
 from contextlib import suppress
+
+import yaml
 
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.heat.scaling_policy import WEBHOOK
@@ -10,9 +13,10 @@ from stoker.resources.rest import RestType
 from stoker.schemas.errors import Refusal
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.status import Action
-from stoker.schemas.values import Json, JsonMap
+from stoker.schemas.values import Json, JsonMap, is_known
 
 RUNS = "executions"  # in the resource's metadata
+AS_TEXT = {"Content-Type": "text/plain; charset=utf-8", "Accept": "*/*"}  # Mistral refuses one who asks for JSON
 POLICIES = {
     "on_success": Property("list", "The tasks that follow a success."),
     "on_error": Property("list", "Those that follow a failure."),
@@ -42,9 +46,10 @@ TASK = {
 
 
 def _in_mistrals_words(fields: JsonMap) -> JsonMap:
-    given = fields.get("policies", {}) | fields
+    """Mistral refuses an empty list, map or text."""
+    given = {name: value for name, value in (fields.get("policies", {}) | fields).items() if value not in ([], {}, "")}
     spelt = {name.replace("_", "-"): value for name, value in given.items() if name not in ("name", "policies")}
-    return spelt | {"join": int(spelt["join"])} if spelt.get("join", "").isdecimal() else spelt
+    return spelt | {"join": int(spelt["join"])} if str(spelt.get("join")).isdecimal() else spelt
 
 
 class Workflow(RestType):
@@ -53,7 +58,7 @@ class Workflow(RestType):
     deaf_during = (Action.SUSPEND, Action.DELETE)
     generated_name = None
     properties = {
-        "name": Property("string", "In Mistral it has the stack's name and a dot before it."),
+        "name": Property("string", "Left out, it is made from the stack's name."),
         "type": Property("string", "How tasks are ordered.", required=True, update=True, allowed=("direct", "reverse")),
         "description": Property("string", "A note about it.", update=True),
         "tags": Property("list", "Its tags.", update=True),
@@ -72,9 +77,25 @@ class Workflow(RestType):
         "executions": Attribute("list", "The runs that signals have started.", live=True),
     }
 
+    def validate(self, properties: JsonMap) -> Iterable[str]:
+        params, tasks = properties.get("params", {}), properties["tasks"]
+        if properties["type"] == "reverse" and is_known(params) and not params.get("task_name"):
+            yield "A reverse workflow needs task_name in its params."
+        for task in filter(is_known, tasks) if isinstance(tasks, list) else ():
+            if bool(task.get("action")) == bool(task.get("workflow")):
+                yield f"The task {task['name']} needs either an action or a workflow."
+            if "requires" in task and properties["type"] == "direct":
+                yield f"The task {task['name']} has requires, which is only for a reverse workflow."
+            if "concurrency" in task and "with_items" not in task:
+                yield f"The task {task['name']} has concurrency without with_items."
+            if twice := task.get("policies", {}).keys() & task.keys():
+                yield f"The task {task['name']} has {', '.join(sorted(twice))} both in policies and beside it."
+
+    def claims(self, properties: JsonMap) -> Iterable[str]:
+        return [f"workflow {properties['name']}"] if properties.get("name") else []
+
     def reference(self, resource: Draft) -> str:
-        name = resource.properties.get("name")
-        return str(resource.data.get("name") or (f"{resource.stack.name}.{name}" if name else resource.physical_name))
+        return str(resource.data.get("name") or resource.properties.get("name") or self.default_name(resource))
 
     def to_wire(self, resource: Draft, properties: JsonMap) -> JsonMap:
         definition = {name: properties.get(name) for name in ("type", "description", "tags", "output")} | {
@@ -95,9 +116,10 @@ class Workflow(RestType):
         """A definition is sent as plain text, and a create is answered with a list."""
         if body is None:
             return await super().call(resource, method, url)
-        text = json.dumps({"version": "2.0", body["name"]: body["definition"]}, indent=2).encode()
-        reply = await resource.cloud.request(method, self.service, url, text, headers={"Content-Type": "text/plain"})
-        answer = json.loads(reply.body) if isinstance(reply.body, str) else reply.body
+        # Mistral reads no aliases, so the copy leaves no part in two places.
+        document = json.loads(json.dumps({"version": "2.0", body["name"]: body["definition"]}))
+        text = yaml.safe_dump(document, sort_keys=False, encoding="utf-8")
+        answer = (await resource.cloud.request(method, self.service, url, text, headers=AS_TEXT)).body
         return answer["workflows"][0] if method == "POST" else answer
 
     async def update_body(self, resource: Existing) -> JsonMap:
@@ -120,7 +142,8 @@ class Workflow(RestType):
         shown = []
         for run in await _runs(resource):
             with suppress(Gone):  # Mistral expires old ones
-                shown.append(await resource.cloud.get(self.service, f"/executions/{run}"))
+                found = await resource.cloud.get(self.service, f"/executions/{run}")
+                shown.append(found | {key: json.loads(found.get(key) or "null") for key in ("input", "output")})
         return shown
 
     async def signal(self, resource: Existing, body: Json) -> str | None:
@@ -137,4 +160,5 @@ class Workflow(RestType):
 
 
 async def _runs(resource: Existing) -> list[str]:
-    return list((await resource.host.metadata()).get(RUNS, ()))
+    from_heat = resource.data[RUNS].split(",") if RUNS in resource.data else []
+    return [*from_heat, *(await resource.host.metadata()).get(RUNS, ())]

@@ -7,11 +7,13 @@ from stoker.resources.cloud.services import url_of
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.guests.zaqar import CLIENT, SERVICE
 from stoker.resources.markers import InMetadata
+from stoker.resources.outcomes import Failed
 from stoker.resources.rest import RestType
 from stoker.resources.zaqar.queues import listed
 from stoker.schemas.properties import Property
 from stoker.schemas.values import Json, JsonMap
 
+SCHEMES = ("http:", "https:", "trust+http:", "trust+https:", "mailto:")
 SHARED = {
     "queue_name": Property("string", "The queue.", required=True),
     "ttl": Property("integer", "Seconds for which it lasts.", default=220367260800, update=True, range=(60, None)),
@@ -28,6 +30,16 @@ class Subscription(RestType):
         "options": Property("map", "Settings for the delivery.", update=True),
     }
 
+    def validate(self, properties: JsonMap) -> Iterable[str]:
+        if isinstance(subscriber := properties.get("subscriber"), str) and not subscriber.startswith(SCHEMES):
+            yield f"The subscriber must start with one of: {' '.join(SCHEMES)}"
+
+    def replaced_by(self, changed: frozenset[str], old: JsonMap, new: JsonMap) -> Iterable[str]:
+        """Zaqar makes a trust only with the subscription, and only for as long as its first ttl."""
+        yield from super().replaced_by(changed, old, new)
+        if _needs_trust(new):
+            yield from changed & ({"ttl"} if _needs_trust(old) else {"subscriber"})
+
     def claims(self, properties: JsonMap) -> Iterable[str]:
         return [f"subscription of {properties.get('subscriber', 'Mistral')} to {properties['queue_name']}"]
 
@@ -40,6 +52,23 @@ class Subscription(RestType):
     async def search(self, resource: Draft, query: JsonMap) -> list[JsonMap]:
         found = await listed(resource.cloud, self.collection_url(resource), "subscriptions", "id")
         return [each | {self.id_field: each["id"]} for each in found]
+
+    async def create(self, resource: Draft) -> str:
+        """Asked for a subscriber that the queue has already, Zaqar answers as if it had made that subscription."""
+        answered = await super().create(resource)
+        if answered not in await self.marked(resource):
+            raise Failed(f"The queue has this subscriber already, in the subscription {answered}.")
+        return answered
+
+    async def change(self, resource: Existing, body: JsonMap) -> None:
+        """Options are replaced as a whole, and Zaqar keeps its trust among them."""
+        if "options" in body and (trust := (await self.fetch(resource))["options"].get("trust_id")):
+            body = body | {"options": {"trust_id": trust} | body["options"]}
+        await super().change(resource, body)
+
+
+def _needs_trust(properties: JsonMap) -> bool:
+    return "workflow_id" in properties or str(properties.get("subscriber")).startswith("trust+")
 
 
 class MistralTrigger(Subscription):

@@ -19,6 +19,7 @@ RAN_ON_A_REAL_SERVICE = {
         """,
         "OS::Cinder": "EncryptedVolumeType QoSAssociation QoSSpecs Quota Volume VolumeAttachment VolumeType",
         "OS::Keystone": "Domain Endpoint Group Project Region Role Service User UserRoleAssignment",
+        "OS::Mistral": "CronTrigger Workflow",
         "OS::Neutron": """
             AddressScope ExtraRoute ExtraRouteSet FloatingIP FloatingIPAssociation FloatingIPPortForward Net Port
             ProviderNet QoSBandwidthLimitRule QoSDscpMarkingRule QoSMinimumBandwidthRule QoSMinimumPacketRateRule
@@ -28,6 +29,7 @@ RAN_ON_A_REAL_SERVICE = {
         "OS::Nova": "Flavor FloatingIP FloatingIPAssociation HostAggregate KeyPair Quota Server ServerGroup",
         "OS::Sahara": "Cluster ClusterTemplate DataSource ImageRegistry Job JobBinary NodeGroupTemplate",
         "OS::Senlin": "Cluster Node Policy Profile Receiver",
+        "OS::Zaqar": "MistralTrigger Queue SignedQueueURL Subscription",
     }.items()
     for name in names.split()
 }

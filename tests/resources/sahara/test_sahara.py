@@ -2,6 +2,7 @@ import uuid
 
 import pytest
 
+from stoker.resources.cloud.services import url_of
 from stoker.resources.lookups import resolve
 from stoker.resources.outcomes import Transient
 from stoker.resources.registry import find_type
@@ -216,3 +217,9 @@ async def test_lost_replies_make_nothing_twice(stoker, sandbox, templates, clust
     assert len(sandbox.calls_to("POST", SAHARA)) == 7
     await stack.delete()
     assert {table: len(sandbox.objects(table)) for table in tables} == before
+
+
+@pytest.mark.parametrize("root", ["", "/v1.1", "/v1.1/project"])
+def test_an_endpoint_need_not_name_the_version(root):
+    url = url_of("data-processing", f"https://sahara.invalid{root}", "/plugins")
+    assert url == f"https://sahara.invalid{root or '/v1.1'}/plugins"

@@ -28,3 +28,31 @@ async def test_a_queue_with_a_signed_url_and_a_workflow_for_its_messages(stoker,
     assert json.loads(trigger["options"]["post_data"])["workflow_id"] == await stack.physical_id("work")
     await stack.delete()
     assert trigger["id"] not in sandbox.objects("subscriptions")
+
+
+def subscribed(subscriber, **more):
+    return template(
+        jobs=("Queue", {}), hook=("Subscription", {"queue_name": ref("jobs"), "subscriber": subscriber, **more})
+    )
+
+
+async def test_a_subscriber_that_needs_a_trust_has_one_that_lasts_after_each_update(stoker, sandbox):
+    async def trust():
+        return sandbox.objects("subscriptions")[await stack.physical_id("hook")]["options"]["trust_id"]
+
+    stack = await stoker.create(subscribed("https://hook.invalid/", ttl=600))
+    await stack.update(subscribed("trust+https://hook.invalid/", ttl=600))
+    first = await trust()
+    await stack.update(subscribed("trust+https://hook.invalid/", ttl=600, options={"post_data": "{}"}))
+    assert await trust() == first
+    await stack.update(subscribed("trust+https://hook.invalid/", ttl=900))
+    assert await trust() != first
+
+
+async def test_the_subscription_of_another_is_not_taken_for_ours(stoker, sandbox):
+    first = await stoker.create(subscribed("mailto:a@example.org"))
+    same = {"queue_name": await first.physical_id("jobs"), "subscriber": "mailto:a@example.org"}
+    second = await stoker.create(template(hook=("Subscription", same)), expect="CREATE_FAILED")
+    assert "has this subscriber already" in await second.reason()
+    await second.delete()
+    assert await first.physical_id("hook") in sandbox.objects("subscriptions")
