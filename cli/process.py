@@ -36,6 +36,7 @@ def run(command: Callable[[asyncio.Event, *Arguments], Awaitable[None]], *argume
 
     configure_logging()
     gc.set_threshold(20_000, 10, 20)  # a batch allocates much and keeps little, and its garbage has no cycles
+    sys.setswitchinterval(0.0005)  # while a thread works on a large stack, the loop waits this long after each I/O
     try:
         uvloop.run(main())
     except (CannotStart, Unavailable) as error:

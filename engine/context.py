@@ -1,7 +1,9 @@
 """What a process holds once, and hands to everything in the engine."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 
 from cachetools import LRUCache
 
@@ -15,6 +17,7 @@ from stoker.engine.store.keys import unlock
 from stoker.engine.store.migrate import require_current
 from stoker.engine.store.reads import Reads
 from stoker.engine.store.trees import Trees
+from stoker.engine.threads import aside_if_large
 from stoker.resources import tracing
 from stoker.resources.cloud import Clouds
 from stoker.schemas.records import Stack
@@ -37,14 +40,24 @@ class Engine:
         self.reads = Reads(database)
         self.notify: Callable[[notifications.Notification], None] | None = None
         self._blueprints: LRUCache[tuple[str, str], Blueprint] = LRUCache(CACHED_RESOURCES, _weight)
+        self._binding: dict[tuple[str, str], asyncio.Task[Blueprint]] = {}
 
     async def blueprint(self, stack: Stack, revision: str | None = None) -> Blueprint:
         key = stack.id, revision or stack.revision
-        if key not in self._blueprints:
-            goal = await self.documents.goal(key[1])
-            if key not in self._blueprints:  # all tasks of a batch get here together
-                self._blueprints[key] = bind(goal, stack.identity)
-        return self._blueprints[key]
+        if blueprint := self._blueprints.get(key):
+            return blueprint
+        if key not in self._binding:  # all tasks of a batch get here together
+            self._binding[key] = asyncio.create_task(self._bind(stack, key[1]))
+        return await asyncio.shield(self._binding[key])
+
+    async def _bind(self, stack: Stack, revision: str) -> Blueprint:
+        try:
+            goal = await self.documents.goal(revision)
+            blueprint = await aside_if_large(stack.size, partial(bind, goal, stack.identity))
+            self.remember(revision, blueprint)
+            return blueprint
+        finally:
+            del self._binding[stack.id, revision]
 
     def remember(self, revision: str, blueprint: Blueprint) -> None:
         self._blueprints[blueprint.identity.id, revision] = blueprint

@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 
 from stoker.engine.context import Engine
 from stoker.engine.language import Blueprint, bind
@@ -14,6 +15,7 @@ from stoker.engine.store import loans
 from stoker.engine.store.documents import Unsaved
 from stoker.engine.store.rows import clean
 from stoker.engine.store.trees import Trees, Unstarted
+from stoker.engine.threads import aside_if_large
 from stoker.schemas.goal import Document, Goal, Identity
 from stoker.schemas.records import Flag, Stack
 from stoker.schemas.status import Action, Status
@@ -50,10 +52,11 @@ class Start:
     among: Sequence[str] | None = None  # of a batch: the only names that it looks at. Its closing task keeps them
 
 
-def prepare_build(engine: Engine, blueprint: Blueprint, among: Collection[str] | None = None) -> Build:
+async def prepare_build(engine: Engine, blueprint: Blueprint, among: Collection[str] | None = None) -> Build:
     revision, documents = engine.documents.prepare(blueprint.identity.project, blueprint.goal)
     engine.remember(revision, blueprint)
-    return Build(blueprint, revision, documents, planner.plan_build(blueprint, among))
+    plan = await aside_if_large(len(among or blueprint.names), partial(planner.plan_build, blueprint, among))
+    return Build(blueprint, revision, documents, plan)
 
 
 def new_identity(project: str, name: str, depth: int = 0) -> Identity:
@@ -85,7 +88,8 @@ async def begin(engine: Engine, trees: Trees, starts: Sequence[Start]) -> None:
     pairs = [(start, stack) for start, stack in pairs if not stack.deleted_at]
     await _halt(trees, [stack for start, stack in pairs if _supersedes(start, stack)], Fate.SUPERSEDED)
     placed = await trees.placed({stack.id: start.among for start, stack in pairs if stack.action is not Action.INIT})
-    plans = [_plan(start, placed.get(stack.id, [])) for start, stack in pairs]
+    known = sum(map(len, placed.values()))
+    plans = await aside_if_large(known, lambda: [_plan(start, placed.get(stack.id, [])) for start, stack in pairs])
     ids = iter(await trees.ids(sum(len(plan) + 1 for plan in plans)))
 
     for (start, stack), plan in zip(pairs, plans, strict=True):
@@ -95,14 +99,15 @@ async def begin(engine: Engine, trees: Trees, starts: Sequence[Start]) -> None:
             _resize(trees, stack, size)  # what was never made must not count against the update that mends this
             _end(trees, stack, Status.FAILED, f"Maximum resources per stack exceeded: a tree may hold {most}.")
             continue
-        *tasks, closing = planner.tasks_of(plan, stack, ids, trees.now)
+        *tasks, closing = await aside_if_large(len(plan), partial(planner.tasks_of, plan, stack, ids, trees.now))
         stack.traversal, closing.payload = closing.id, start.among
         trees.changes.tasks += [*tasks, closing]
         if start.payload:
             for task in tasks:
                 task.payload = start.payload(task.name)
         if start.build:
-            _align_rows(trees, start.build.blueprint, tasks, placed.get(stack.id, []))
+            rows = placed.get(stack.id, [])
+            await aside_if_large(len(plan), partial(_align_rows, trees, start.build.blueprint, tasks, rows))
 
 
 async def close(engine: Engine, trees: Trees, closing: Sequence[Task]) -> None:
@@ -153,7 +158,7 @@ async def stop(engine: Engine, trees: Trees, stack: Stack, reason: str, fate: Fa
     # Once the clean-up has begun, the old objects may be gone and there is nothing to go back to.
     if roll_back and Flag.CLEANING not in stack.flags and (goal := await _way_back(engine, stack)):
         flags = {Flag.TIDY, Flag.ABANDON} if stack.action is Action.ADOPT else {Flag.TIDY}
-        build = prepare_build(engine, bind(goal, stack.identity))
+        build = await prepare_build(engine, bind(goal, stack.identity))
         await begin(
             engine, trees, [Start(stack, Action.ROLLBACK, flags, stack.credential_id, build, stack.timeout_mins)]
         )

@@ -95,7 +95,7 @@ async def _new_goal(step: Step, row: Incarnation, nested: NestedView | None) -> 
     )
     inner = bind(replace(child_goal(blueprint, desired, child), batches=child.batches), stack.identity)
     among = list(child.batches[0]) if child.batches else None
-    build = coordinator.prepare_build(step.engine, inner, among)
+    build = await coordinator.prepare_build(step.engine, inner, among)
     # Batches and scaling make room at once. Anything else leaves its clean-up until the root has converged.
     tidy = child is not goal or step.task.kind is TaskKind.REFRESH
     notes.update(last=child is goal, pause=child.pause)

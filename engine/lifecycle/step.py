@@ -3,6 +3,7 @@
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from stoker.engine.binding.handles import Handles, handler_of
 from stoker.engine.binding.reader import Reader
@@ -52,12 +53,16 @@ class Step:
         self.rows = claim.rows.get((claim.task.stack_id, claim.task.name), [])  # all incarnations of its name
         self.denied_types: list[str] = (credential or {}).get("denied types", [])
         self.reader = Reader(engine, credential, claim.rows)
-        self.cloud = engine.clouds.open(credential, self._guard, claim.task.traversal)
-        self.handles = Handles(engine, claim.stack, self.cloud, self.checkpoint)
+        self.cloud = engine.clouds.open(credential, partial(_require_lease, claim), claim.task.traversal)
         self.report = Report(claim)
         self.row: Incarnation | None = None  # the one being acted on, which each commit stores
         self._commit = commit
         self._clock_offset = claim.now.timestamp() - time.monotonic()
+
+    @property
+    def handles(self) -> Handles:
+        """Not kept, since it refers back to the step: a cycle would leave each step to the garbage collector."""
+        return Handles(self.engine, self.stack, self.cloud, self.checkpoint)
 
     @property
     def now(self) -> float:
@@ -132,6 +137,7 @@ class Step:
             Task.alone(kind, self.task.root_id, row, payload, self.claim.now.timestamp() + after)
         )
 
-    def _guard(self) -> None:
-        if time.monotonic() > self.claim.good_until:
-            raise LeaseLost
+
+def _require_lease(claim: Claim) -> None:
+    if time.monotonic() > claim.good_until:
+        raise LeaseLost

@@ -45,7 +45,7 @@ async def create_stack(
     engine: Engine, caller: Caller, name: str, goal: Goal, options: Options, adopted: JsonMap | None = None
 ) -> Stack:
     identity = name_stack(caller.project, name)
-    build = coordinator.prepare_build(engine, await check_goal(engine, caller, goal, identity, options))
+    build = await coordinator.prepare_build(engine, await check_goal(engine, caller, goal, identity, options))
     stack = coordinator.new_stack(identity, caller.username, datetime.now(UTC))
     async with engine.locked(stack.id) as trees:
         await require_room(engine, trees, caller.project)
@@ -58,7 +58,7 @@ async def update_stack(engine: Engine, caller: Caller, stack: Stack, goal: Goal,
     require_updatable(stack)
     blueprint = await check_goal(engine, caller, goal, stack.identity, options, await engine.blueprint(stack))
     await protection.check_update(engine, caller, stack, blueprint, options.converge)
-    build = coordinator.prepare_build(engine, blueprint)
+    build = await coordinator.prepare_build(engine, blueprint)
     async with engine.locked(stack.root_id) as trees:
         stack = await reread(trees, stack)
         require_updatable(stack)

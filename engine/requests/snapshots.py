@@ -49,7 +49,7 @@ async def saved(engine: Engine, snapshot: Snapshot) -> JsonMap:
 async def restore(engine: Engine, stack: Stack, snapshot: Snapshot, options: Options) -> None:
     if (snapshot.action, snapshot.status) != (Action.CREATE, Status.COMPLETE):
         raise NotSupported(f"Restoring a snapshot that is {snapshot.action}_{snapshot.status} is not supported.")
-    build = coordinator.prepare_build(engine, await engine.blueprint(stack, snapshot.revision))
+    build = await coordinator.prepare_build(engine, await engine.blueprint(stack, snapshot.revision))
     await protection.check_update(engine, Caller(stack.project, credential=options.credential), stack, build.blueprint)
     contents = await saved(engine, snapshot)
     async with engine.locked(stack.root_id) as trees:

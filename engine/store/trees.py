@@ -1,4 +1,4 @@
-"""A transaction on trees of stacks, under their roots' locks. Changes gather, and are written in one statement."""
+"""A transaction on trees of stacks, under their roots' locks. Changes gather, and are written together."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +12,7 @@ from stoker.engine.store.database import Connection, queries
 from stoker.engine.store.documents import Unsaved
 from stoker.engine.store.rows import Row, event_row, incarnation_of, incarnation_row, stack_of, stack_row, task_row
 from stoker.engine.store.vault import Vault
+from stoker.engine.threads import MANY
 from stoker.schemas.errors import Busy
 from stoker.schemas.records import Incarnation, Stack
 from stoker.schemas.values import JsonMap
@@ -139,6 +140,14 @@ class Trees:
         if unnumbered := [task for task in changes.tasks if not task.id]:
             for task, task_id in zip(unnumbered, await self.ids(len(unnumbered)), strict=True):
                 task.id = task_id
+        # Encoding rows holds up the event loop, so those of a very large stack go in slices.
+        tasks, unstarted = changes.tasks, changes.unstarted
+        for first in range(0, max(len(tasks), len(unstarted), 1), MANY):
+            changes.tasks, changes.unstarted = tasks[first : first + MANY], unstarted[first : first + MANY]
+            await self._send(changes)
+            changes = Changes()
+
+    async def _send(self, changes: Changes) -> None:
         try:
             woken = await self.connection.fetch(
                 SQL["write"],

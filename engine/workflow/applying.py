@@ -56,7 +56,7 @@ async def apply(engine: Engine, caller: Caller, stack: Stack, proposal: Proposal
         protection.check_plan(planned)
     else:
         await protection.check_update(engine, caller, stack, blueprint, proposal.options.converge)
-    build = coordinator.prepare_build(engine, blueprint)
+    build = await coordinator.prepare_build(engine, blueprint)
     async with engine.locked(stack.id) as trees:
         stack = await operations.reread(trees, stack)
         operations.require_updatable(stack)

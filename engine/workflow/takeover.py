@@ -88,7 +88,9 @@ async def take_over(
     if obstacles := list(_obstacles(export)):
         raise NotSupported("\n".join(obstacles))
     identity = replace(operations.name_stack(caller.project, export.name), id=export.id)
-    build = coordinator.prepare_build(engine, await operations.check_goal(engine, caller, goal, identity, options))
+    build = await coordinator.prepare_build(
+        engine, await operations.check_goal(engine, caller, goal, identity, options)
+    )
     stack = coordinator.new_stack(identity, caller.username, datetime.now(UTC))
     namesake = await listings.stack_by_name(engine.database, caller.project, export.name)
     if namesake and namesake.id != stack.id and not namesake.owner:

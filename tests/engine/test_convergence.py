@@ -2,6 +2,7 @@
 
 import pytest
 
+from stoker.engine.threads import MANY
 from tests.support.stories import (
     attr,
     ids,
@@ -39,6 +40,15 @@ async def test_a_resource_starts_only_when_its_requirements_are_complete(stoker)
         "stack CREATE_COMPLETE",
     ]
     assert await stack.outputs() == {"last": "x"}
+
+
+async def test_a_stack_too_large_for_one_slice_keeps_its_order(stoker):
+    values = {f"v{number}": value(number) for number in range(MANY + 1)}
+    stack = await stoker.create(
+        template({"all": attr("all", "value")}, all=value([attr(name, "value") for name in values]), **values)
+    )
+    assert (await stack.outputs())["all"] == list(range(MANY + 1))
+    await stack.delete()
 
 
 async def test_a_failure_starts_none_of_its_dependents(stoker):
