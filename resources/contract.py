@@ -112,6 +112,10 @@ class ResourceType:
 
     # Steps.
 
+    async def parent(self, resource: Draft) -> str | None:
+        """The id of the object that this is a part of, if that takes one change at a time."""
+        return None
+
     async def create(self, resource: Draft) -> str:
         """Ask for the object, marked with the token, and return its id at once."""
         return resource.physical_name

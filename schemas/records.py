@@ -102,6 +102,7 @@ class State:
     suspended: bool = False
     unhealthy: bool = False
     released: bool = False  # it gave up its claims to a successor
+    in_line: bool = False  # it has its turn to change a parent object, or waits for it
     pending: Pending | None = None
 
     @property

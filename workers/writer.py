@@ -13,7 +13,9 @@ from stoker.engine import coordinator
 from stoker.engine.context import Engine
 from stoker.engine.lifecycle.step import LeaseLost, Report
 from stoker.engine.reporting import metrics
+from stoker.engine.store import turns
 from stoker.engine.store.database import OUTAGES
+from stoker.engine.store.rows import clean
 from stoker.engine.store.tasks import Advance, advance
 from stoker.engine.store.trees import Trees
 from stoker.schemas.work import Claim, Outcome, TaskKind
@@ -128,6 +130,10 @@ class Writer:
         for report in reports:
             trees.changes.tasks += report.spawned
             trees.changes.woken.update(report.woken)
+            if report.leaves_line:
+                trees.changes.woken.update(await turns.leave(trees.connection, report.leaves_line))
+            if report.joins_line and report.saved:
+                await turns.join(trees.connection, report.claim.task.root_id, report.saved, clean(report.joins_line))
             if report.failure:
                 await coordinator.fail(self._engine, trees, report.claim.task, report.failure)
         if closing := [report.claim.task for report in reports if _closes(report)]:
@@ -140,4 +146,5 @@ def _closes(report: Report) -> bool:
 
 
 def _needs_coordinator(report: Report) -> bool:
-    return bool(report.child or report.failure or report.spawned or report.woken or _closes(report))
+    others = report.child or report.spawned or report.woken or report.joins_line or report.leaves_line
+    return bool(others or report.failure or _closes(report))

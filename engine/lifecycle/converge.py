@@ -9,6 +9,7 @@ from stoker.engine.lifecycle.carrying import carry_over
 from stoker.engine.lifecycle.consent import require_consent
 from stoker.engine.lifecycle.hooks import pause_at_hook
 from stoker.engine.lifecycle.step import Step, Untouched
+from stoker.engine.lifecycle.turns import TURN
 from stoker.engine.lifecycle.waits import RETRY
 from stoker.engine.planning.decision import Decision, Verdict, decide, differing
 from stoker.engine.planning.desired import Desired, desire
@@ -81,7 +82,8 @@ async def _settled_decision(step: Step, desired: Desired, properties: JsonMap) -
     """Decide, and if an earlier action is under way on the chosen incarnation, deal with that and decide again."""
     for each in step.rows:
         # A delete that has not got anywhere is called off, since the goal may want that object back.
-        if each.state.pending and each.action is Action.DELETE and each.state.pending.cause in (RETRY, Cause.CHILD):
+        cause = each.state.pending.cause if each.state.pending else None
+        if each.action is Action.DELETE and cause in (RETRY, TURN, Cause.CHILD):
             await actions.interrupt(step, each)
     while True:
         seen = await observe_rows(step.handles, desired, step.rows, Flag.OBSERVE in step.stack.flags)

@@ -8,8 +8,9 @@ import structlog
 from stoker.engine.binding.reader import in_use
 from stoker.engine.lifecycle import actions, converge, ownership, removal, saving, upkeep
 from stoker.engine.lifecycle.step import Crashing, LeaseLost, Report, Step, Untouched
-from stoker.engine.lifecycle.waits import Waiting, patiently
-from stoker.resources.outcomes import Failed, MustReplace
+from stoker.engine.lifecycle.turns import TURN
+from stoker.engine.lifecycle.waits import RETRY, Waiting, patiently
+from stoker.resources.outcomes import Cause, Failed, MustReplace
 from stoker.schemas.status import Action, Status
 from stoker.schemas.work import Outcome, TaskKind
 
@@ -46,6 +47,8 @@ async def run(step: Step) -> Report:
         step.report.outcome, step.report.cause, step.report.delay = Outcome.WAITING, waiting.cause, waiting.delay
         if step.row and step.row.state.pending:
             step.row.state.pending.cause = waiting.cause
+            if waiting.cause not in (Cause.CLOUD, RETRY, TURN):  # what it waits for may be behind it in the line
+                step.give_up_turn(step.row)
     except LeaseLost:
         raise
     except actions.FAILURES as error:

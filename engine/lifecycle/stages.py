@@ -7,6 +7,7 @@ from stoker.engine.lifecycle.claims import make_room
 from stoker.engine.lifecycle.hooks import pause_at_hook
 from stoker.engine.lifecycle.ownership import keep_id, let_it_land, locate
 from stoker.engine.lifecycle.step import Step
+from stoker.engine.lifecycle.turns import take_turn
 from stoker.resources.outcomes import Failed, Gone, NotYet, Transient
 from stoker.schemas.records import Incarnation
 from stoker.schemas.status import Action
@@ -19,6 +20,7 @@ async def create(step: Step, row: Incarnation) -> None:
         return
     let_it_land(step, row)
     await make_room(step, row)
+    await take_turn(step, row)
     step.start_something()
     state.sent = True
     await step.declare(row)
@@ -47,6 +49,7 @@ async def restore(step: Step, row: Incarnation) -> None:
 
 async def update(step: Step, row: Incarnation) -> None:
     await make_room(step, row)
+    await take_turn(step, row)
     await handler_of(row).update(step.existing(row))
 
 
@@ -70,6 +73,7 @@ async def see_resumed(step: Step, row: Incarnation) -> None:
 async def delete(step: Step, row: Incarnation) -> None:
     try:
         if row.physical_id:
+            await take_turn(step, row)
             await handler_of(row).delete(step.existing(row))
     except Gone:
         if row.state.pending:

@@ -42,6 +42,8 @@ class Report(Result):
     child: Start | None = None
     spawned: list[Task] = field(default_factory=list)
     woken: list[tuple[str, str]] = field(default_factory=list)
+    joins_line: str | None = None  # the parent object that the saved incarnation wants to change
+    leaves_line: int | None = None  # the incarnation
     awaited: Sighting | None = None  # until this object changes, another step would find what this one did
 
 
@@ -112,12 +114,18 @@ class Step:
     def announce(self, row: Incarnation, status: Status, reason: str = "state changed") -> None:
         state = row.state
         row.status, row.reason = status, reason
+        if status is not Status.IN_PROGRESS:
+            self.give_up_turn(row)
         if row.action not in (Action.CREATE, Action.ADOPT):
             row.updated_at = self.claim.now
         event = Event.of(row)
         if row.action in (Action.CREATE, Action.UPDATE):
             event.properties = {**state.properties, **dict.fromkeys(state.hidden, MASK)}
         self.report.events.append(event)
+
+    def give_up_turn(self, row: Incarnation) -> None:
+        if row.state.in_line:
+            row.state.in_line, self.report.leaves_line = False, row.id
 
     async def declare(self, row: Incarnation) -> None:
         """Intent before effect: commit what has begun, before a step that reaches outside."""

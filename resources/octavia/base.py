@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from urllib.parse import quote
 
 from stoker.resources.contract import Draft
 from stoker.resources.markers import InTags
@@ -36,8 +37,23 @@ class Provisioned(RestType):
         undeletable={"ERROR"},  # an accepted delete sets PENDING_DELETE before it is answered
     )
 
+    async def parent(self, resource: Draft) -> str | None:
+        async def shown(kind: str, collection: str, object_id: str) -> Json:
+            return (await resource.cloud.get(SERVICE, f"/lbaas/{collection}/{quote(object_id, safe='')}"))[kind]
+
+        given = resource.properties
+        with suppress(Gone):  # the change itself will say what that means
+            listener = given.get("listener")
+            if policy := given.get("l7policy"):
+                listener = (await shown("l7policy", "l7policies", policy))["listener_id"]
+            if listener:
+                return str((await shown("listener", "listeners", listener))["loadbalancers"][0]["id"])
+            if pool := given.get("pool"):
+                return str((await shown("pool", "pools", pool))["loadbalancers"][0]["id"])
+        return given.get("loadbalancer")
+
     async def call(self, resource: Draft, method: str, url: str, body: Json = None) -> Json:
-        """A load balancer takes one change at a time, to itself or any part, and answers 409 to the rest."""
+        """A load balancer answers 409 while it is busy, as it may be for another stack or another client."""
         try:
             return await super().call(resource, method, url, body)
         except Conflict as error:

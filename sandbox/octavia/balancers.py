@@ -79,6 +79,7 @@ class Pools(Provisioned):
     def view(self, found: JsonMap, call: Call | None = None) -> JsonMap:
         monitors = self.those("healthmonitors", pool_id=found["id"])
         return super().view(found) | {
+            "loadbalancers": [{"id": found["_balancer"]}],
             "listeners": ids(self.those("listeners", default_pool_id=found["id"])),
             "members": ids(self.those("lb_members", pool_id=found["id"])),
             "healthmonitor_id": monitors[0]["id"] if monitors else None,

@@ -85,6 +85,17 @@ CREATE TABLE loans (
     PRIMARY KEY (root_id, resource_id)
 );
 
+-- Incarnations that are changing a parent object, or wait to. The first in each line has the turn.
+CREATE TABLE turns (
+    resource_id bigint PRIMARY KEY,
+    root_id     text COLLATE "C" NOT NULL,
+    stack_id    text COLLATE "C" NOT NULL,
+    name        text COLLATE "C" NOT NULL,
+    parent      text COLLATE "C" NOT NULL,
+    place       bigint GENERATED ALWAYS AS IDENTITY
+);
+CREATE INDEX lines ON turns (root_id, parent, place);
+
 -- Work that is still to do. A finished task is deleted.
 CREATE TABLE tasks (
     id          bigint PRIMARY KEY,

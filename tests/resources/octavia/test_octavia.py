@@ -70,7 +70,39 @@ async def test_ten_members_join_a_load_balancer_that_is_busy_throttles_and_loses
     members = [each for each in sandbox.objects("lb_members").values() if each["pool_id"] == pool]
     assert sorted(each["address"] for each in members) == [f"192.0.2.{number}" for number in range(10)]
     assert {each["provisioning_status"] for each in members} == {"ACTIVE"}
-    assert {call.status for call in sandbox.calls_to("POST", "/members$")} == {201, 409, 429}
+    assert {call.status for call in sandbox.calls_to("POST", "/members$")} == {201, 429}
+
+
+async def test_members_in_nested_stacks_take_turns_and_a_failure_leaves_nobody_waiting(stoker, sandbox, front):
+    sandbox.pace("loadbalancers", ready=0.02)
+    one = {"pool": ref("pool"), "address": "192.0.2.%index%", "protocol_port": 80}
+    goal = template(**front())
+    for name in "ab":
+        members = {"type": "OS::Octavia::PoolMember", "properties": one | {"protocol_port": ord(name)}}
+        goal["resources"][name] = {
+            "type": "OS::Heat::ResourceGroup",
+            "properties": {"count": 3, "resource_def": members},
+        }
+    sandbox.fail("POST", "/members$", 400)
+    stack = await stoker.create(goal, expect="CREATE_FAILED")
+
+    await stack.update(goal)
+
+    pool = await stack.physical_id("pool")
+    assert sum(each["pool_id"] == pool for each in sandbox.objects("lb_members").values()) == 6
+    await stack.delete()
+    assert 409 not in {call.status for call in sandbox.calls_to("*", "/members")}
+
+
+async def test_a_load_balancer_that_another_stack_keeps_busy_is_waited_for(stoker, sandbox, front):
+    pool = await (await stoker.create(template(**front()))).physical_id("pool")
+    sandbox.pace("loadbalancers", ready=0.2)
+    stacks = [await stoker.create(template(member=member(number, pool=pool)), expect=None) for number in range(2)]
+    for stack in stacks:
+        await stack.wait("CREATE_COMPLETE")
+    assert sum(each["pool_id"] == pool for each in sandbox.objects("lb_members").values()) == 2
+    for stack in stacks:
+        await stack.delete()
 
 
 async def test_a_load_balancer_that_ends_in_error_fails_the_stack_and_is_deleted(stoker, sandbox, front):
