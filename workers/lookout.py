@@ -1,7 +1,7 @@
 """Looks at the objects that tasks wait for, so that a poll which finds nothing new costs no step and no write.
 
-The task is stored with a distant due time, which is all that is left of a watch if this worker dies. When the object
-changes, the task is made due, and its next step is handed what was seen.
+The task is stored with a distant due time. When the object changes, the task is made due, and its next step is handed
+what was seen. If this worker dies, another notices its silence and makes the task due.
 """
 
 import asyncio

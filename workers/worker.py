@@ -52,6 +52,7 @@ class Worker:
                 group.create_task(_every(self._settings.lease_seconds / 4, self._renew)),
                 group.create_task(_every(self._settings.sweep_seconds, self._sweep)),
                 group.create_task(_every(house.beat_seconds, beat)),
+                group.create_task(_every(self._settings.sweep_seconds, house.stand_in_for_the_silent)),
                 group.create_task(_every(house.seconds, house.retire_credentials)),
                 group.create_task(_every(house.seconds, house.check_for_drift)),
                 group.create_task(_every(self._settings.sweep_seconds, house.forward_events)),

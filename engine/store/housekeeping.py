@@ -30,6 +30,11 @@ async def beat(database: Database, worker_id: str, host: str, pid: int, version:
     return bool(await database.pool.fetchval(SQL["beat"], worker_id, host, pid, version, slots, running))
 
 
+async def stand_in(database: Database) -> list[int]:
+    """The tasks that became due because a worker has missed two beats."""
+    return [row["id"] for row in await database.pool.fetch(SQL["stand_in"], timedelta(seconds=2 * BEAT_SECONDS))]
+
+
 async def ask_to_drain(database: Database, worker_id: str) -> bool:
     """False if there is no such worker."""
     return bool(await database.pool.fetchval(SQL["ask_to_drain"], worker_id))

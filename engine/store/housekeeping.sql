@@ -2,8 +2,17 @@
 -- A worker that died stays listed, as down, for a day.
 WITH forgotten AS (DELETE FROM workers WHERE seen_at < now() - interval '1 day' AND id <> $1)
 INSERT INTO workers (id, host, pid, version, slots, running) VALUES ($1, $2, $3, $4, $5, $6)
-ON CONFLICT (id) DO UPDATE SET seen_at = now(), running = excluded.running
+ON CONFLICT (id) DO UPDATE SET seen_at = now(), running = excluded.running, missed = false
 RETURNING draining;
+
+-- name: stand_in
+-- Only a worker knows which objects it watches. So when one falls silent, all who wait for the cloud look again.
+WITH silent AS (UPDATE workers SET missed = true WHERE NOT missed AND seen_at < now() - $1::interval RETURNING id)
+UPDATE tasks SET due_at = now(), wakes = wakes + 1 WHERE id = ANY (ARRAY(
+    SELECT id FROM tasks WHERE EXISTS (SELECT FROM silent) AND due_at > now() AND cause = 'cloud' AND traversal IS NOT NULL
+    FOR UPDATE SKIP LOCKED
+))
+RETURNING id;
 
 -- name: ask_to_drain
 UPDATE workers SET draining = true WHERE id = $1 RETURNING true;

@@ -55,10 +55,11 @@ async def test_a_change_that_is_not_the_awaited_one_completes_nothing(stoker, sa
     await stack.delete()
 
 
-async def test_a_watch_that_dies_with_its_worker_leaves_a_wait_that_runs_out(start_stoker, sandbox, slow_volumes):
+async def test_a_watch_that_dies_with_its_worker_is_taken_up_long_before_it_is_due(start_stoker, sandbox, slow_volumes):
     stoker = await start_stoker(workers=0, **QUICK)
     async with Crew(stoker.engine, sandbox).at_work() as crew:
         stack, (volume,) = await slow_volumes(stoker)
+        await stoker.engine.database.pool.execute("UPDATE tasks SET due_at = now() + '1 h' WHERE cause = 'cloud'")
 
         crew.die()
         volume["status"] = "available"

@@ -63,6 +63,7 @@ class Crew:
             self.deaths += 1
             await self._bury()
             await shared.database.pool.execute("UPDATE leases SET expires_at = now()")  # as time would
+            await shared.database.pool.execute("UPDATE workers SET seen_at = now() - interval '11 s'")
             self._dead.clear()
 
     async def _bury(self):

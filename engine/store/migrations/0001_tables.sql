@@ -192,7 +192,7 @@ CREATE TABLE software_deployments (
 CREATE INDEX software_deployments_by_server ON software_deployments (project, server_id);
 CREATE INDEX software_deployments_by_config ON software_deployments (config_id);
 
--- For operators to look at. No decision depends on it: a dead worker is known by its leases.
+-- For operators to look at, and to save time. Nothing else depends on it: a dead worker is known by its leases.
 CREATE TABLE workers (
     id         text COLLATE "C" PRIMARY KEY,
     host       text NOT NULL,
@@ -202,7 +202,8 @@ CREATE TABLE workers (
     pid        integer NOT NULL DEFAULT 0,
     slots      integer NOT NULL DEFAULT 0,
     running    integer NOT NULL DEFAULT 0,
-    draining   boolean NOT NULL DEFAULT false  -- an operator has asked it to stop
+    draining   boolean NOT NULL DEFAULT false,  -- an operator has asked it to stop
+    missed     boolean NOT NULL DEFAULT false   -- its silence has been noticed
 );
 
 CREATE TABLE snapshots (
