@@ -56,9 +56,15 @@ class Nested(Protocol):
 
     async def members(self) -> Sequence[Member]: ...
 
+    async def names(self) -> Sequence[str]:
+        """Those of the members, which mostly takes no reading."""
+
     async def reference(self, member: str) -> Json: ...
 
     async def attribute(self, member: str, path: Path) -> Json: ...
+
+    async def each(self, members: Sequence[str], path: Path | None) -> JsonMap:
+        """An attribute of many members by name, or their references if there is no path."""
 
     async def outputs(self) -> Sequence[str]: ...
 

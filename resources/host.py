@@ -15,9 +15,14 @@ T = TypeVar("T")
 REREAD_SECONDS = 30
 
 
-def no_signal_yet(what: str, seconds: float = REREAD_SECONDS) -> NotYet:
+def signal_to(peer: str) -> str:
+    """The cause of a wait for a signal that another resource receives."""
+    return f"{Cause.SIGNAL} to {peer}"
+
+
+def no_signal_yet(what: str, seconds: float = REREAD_SECONDS, peer: str | None = None) -> NotYet:
     """What a waiter raises. It also looks again unwoken, in case a process died between a write and its wake-up."""
-    return NotYet(what, Cause.SIGNAL, min(seconds, REREAD_SECONDS))
+    return NotYet(what, signal_to(peer) if peer else Cause.SIGNAL, min(seconds, REREAD_SECONDS))
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,8 +126,8 @@ class Host(Protocol):
     async def fetch(self, url: str) -> str:
         """A document that a template names, if the operator's address policy allows it."""
 
-    async def wake(self, everyone: bool = False) -> None:
-        """Wake this resource if it waits for a signal, or else all in its stack that do."""
+    async def wake(self, peers: bool = False) -> None:
+        """Wake this resource if it waits for a signal, or else the `peers` that wait for a signal to it."""
 
     async def address(self) -> str:
         """Stoker's own URL, as guests reach it."""

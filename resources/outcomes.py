@@ -17,7 +17,7 @@ class NotYet(Exception):
     and any other lasts until it is woken.
     """
 
-    def __init__(self, what: str, cause: Cause = Cause.CLOUD, seconds: float | None = None) -> None:
+    def __init__(self, what: str, cause: str = Cause.CLOUD, seconds: float | None = None) -> None:
         super().__init__(what)
         self.cause = cause
         self.seconds = seconds

@@ -57,6 +57,10 @@ class Stack:
         return self.ancestors[-1] if self.ancestors else None
 
     @property
+    def at_goal(self) -> bool:
+        return self.good_revision == self.revision
+
+    @property
     def identity(self) -> Identity:
         return Identity(self.project, self.name, self.id, len(self.ancestors))
 

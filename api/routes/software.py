@@ -178,6 +178,6 @@ async def _deployment(call: Call, deployment_id: str) -> Deployment:
 async def _announce(call: Call, deployment: Deployment) -> None:
     """Tell the resource that waits for it, and its server."""
     if deployment.stack_id and deployment.owner:
-        await interventions.wake(call.engine, deployment.stack_id, [deployment.owner])
+        await interventions.wake(call.engine, deployment.stack_id, deployment.owner)
     clouds = call.engine.clouds
     await deliver(_store(call), clouds.open(call.principal.credential), clouds.open, deployment.server_id)

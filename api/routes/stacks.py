@@ -19,6 +19,8 @@ from stoker.schemas.values import JsonMap, is_known
 
 router = Router()
 
+AT_ONCE = 200  # stacks whose goals are read together
+
 
 @router.serve("GET", "/stacks", "stacks:index", query=StackQuery)
 async def list_stacks(call: Call) -> Response:
@@ -43,10 +45,12 @@ async def list_stacks(call: Call) -> Response:
 @router.serve("GET", "/stacks/detail", "stacks:detail")
 async def list_stacks_in_detail(call: Call) -> Response:
     stacks = await listings.stacks(call.engine.database, _search(call, StackQuery()), listings.Paging())
-    parameters = [(await call.reader.blueprint(stack)).shown_parameters() for stack in stacks]
-    return reply(
-        {"stacks": [views.stack_detail(call.root_url, *pair) for pair in zip(stacks, parameters, strict=True)]}
-    )
+    shown: list[JsonMap] = []
+    for start in range(0, len(stacks), AT_ONCE):
+        some = stacks[start : start + AT_ONCE]
+        for stack, blueprint in zip(some, await asyncio.gather(*map(call.reader.blueprint, some)), strict=True):
+            shown.append(views.stack_detail(call.root_url, stack, blueprint.shown_parameters()))
+    return reply({"stacks": shown})
 
 
 @router.serve("GET", STACK, "stacks:show", query=ShowQuery)

@@ -14,13 +14,13 @@ from benchmarks.features.harness import Bench, Cost
 FEATURES: dict[Callable[[Bench, int], None], tuple[int, str]] = {
     language.nesting: (100, "stacks, nested up to 10 deep"),
     language.files: (1000, "kB of files, in 50 nested stacks"),
-    language.yaql: (100, "yaql expressions"),
+    language.yaql: (30, "yaql expressions"),
     language.outputs: (200, "outputs"),
     groups.attributes: (100, "members whose attributes are read"),
     groups.batches: (100, "members, in batches of 5"),
     groups.scaling: (100, "members of a scaling group"),
     guests.deployments: (30, "servers in a deployment group"),
-    guests.signals: (50, "signals"),
+    guests.signals: (20, "signals"),
     tools.upkeep: (100, "nested stacks of 3"),
     tools.commands: (100, "nested stacks of 3"),
     crowds.stacks: (1000, "stacks in the project"),
@@ -51,7 +51,7 @@ async def main() -> None:
             await asyncio.to_thread(feature, bench, size)
             return bench.costs
 
-        await run(language.yaql, 200)  # so that no row pays for the processes' first imports
+        await run(language.yaql, 100)  # so that no row pays for the processes' first imports
         print("| Feature | Small, ms | Large, ms | Growth | Processor ms, Stoker + Postgres: small | Large |")
         print("|---|--:|--:|--:|--:|--:|")
         for feature, (size, what) in FEATURES.items():

@@ -112,10 +112,10 @@ class EngineHost:
     async def fetch(self, url: str) -> str:
         return await fetch(url, self.engine.settings)
 
-    async def wake(self, everyone: bool = False) -> None:
+    async def wake(self, peers: bool = False) -> None:
         from stoker.engine.requests.interventions import wake  # which builds hosts
 
-        await wake(self.engine, self.stack.id, None if everyone else [self.name])
+        await wake(self.engine, self.stack.id, self.name, peers)
 
     async def address(self) -> str:
         return await public_url(self.engine)

@@ -18,6 +18,7 @@ from stoker.schemas.values import UNKNOWN, Evaluated, Json, JsonMap, Path, selec
 
 T = TypeVar("T")
 Rows: TypeAlias = dict[tuple[str, str], list[Incarnation]]
+Key: TypeAlias = tuple[str, Path | None]  # a resource, with an attribute or else None for its reference
 
 NOTHING = Evaluated(None)
 
@@ -66,10 +67,18 @@ class Reader:
             if not peers.missing:
                 return value
             missing, peers.missing = list(peers.missing), set()
-            await self.load(stack.id, {name for name, _ in missing})
-            slow = [key for key in missing if peers.look_up(key) is None]
-            answers = await asyncio.gather(*(self.value(stack, *key) for key in slow))
-            peers.fetched.update(zip(slow, answers, strict=True))
+            peers.fetched |= await self.values(stack, missing)
+
+    async def values(self, stack: Stack, keys: Sequence[Key]) -> dict[Key, Evaluated]:
+        """The rows are read together, and only what a row alone cannot answer costs a task."""
+        await self.load(stack.id, {name for name, _ in keys})
+        found = {key: await self.value(stack, *key) for key in keys if self.at_hand(stack.id, key)}
+        slow = [key for key in keys if key not in found]
+        return found | dict(zip(slow, await asyncio.gather(*(self.value(stack, *key) for key in slow)), strict=True))
+
+    def at_hand(self, stack_id: str, key: Key) -> Evaluated | None:
+        row = self.loaded(stack_id, key[0])
+        return row and _stored(row, key[1])
 
     async def value(self, stack: Stack, name: str, path: Path | None) -> Evaluated:
         """An attribute of a resource, or its reference if there is no path."""
@@ -97,7 +106,7 @@ class Reader:
     async def metadata(self, stack: Stack, row: Incarnation) -> JsonMap:
         """Evaluated on read once the stack is at rest, so that it follows signals and scaling."""
         written = row.state.metadata
-        if written and row.current and stack.good_revision == stack.revision:
+        if written and row.current and stack.at_goal:
             blueprint = await self.blueprint(stack)
             written = (await self.evaluate(stack, lambda peers: blueprint.metadata(row.name, peers))).value
         return {**written, **await stored_metadata(self._engine.database, row.id)}
@@ -165,11 +174,21 @@ class NestedView:
     async def members(self) -> Sequence[Member]:
         return await self._reader.members(self.stack)
 
+    async def names(self) -> Sequence[str]:
+        stack = self.stack
+        if stack.action in (Action.CREATE, Action.UPDATE) and stack.status is Status.COMPLETE and stack.at_goal:
+            return (await self.blueprint()).names
+        return [member.name for member in await self.members()]
+
     async def reference(self, member: str) -> Json:
         return self._note(await self._reader.value(self.stack, member, None))
 
     async def attribute(self, member: str, path: Path) -> Json:
         return self._note(await self._reader.value(self.stack, member, path))
+
+    async def each(self, members: Sequence[str], path: Path | None) -> JsonMap:
+        found = await self._reader.values(self.stack, [(member, path) for member in members])
+        return {member: self._note(found[member, path]) for member in members}
 
     async def outputs(self) -> Sequence[str]:
         return list((await self.blueprint()).outputs)
@@ -189,8 +208,8 @@ class NestedView:
 class _Peers:
     def __init__(self, reader: Reader, stack_id: str) -> None:
         self._reader, self._stack_id = reader, stack_id
-        self.fetched: dict[tuple[str, Path | None], Evaluated] = {}
-        self.missing: set[tuple[str, Path | None]] = set()
+        self.fetched: dict[Key, Evaluated] = {}
+        self.missing: set[Key] = set()
 
     def reference(self, name: str) -> Evaluated:
         return self._answer((name, None))
@@ -198,12 +217,8 @@ class _Peers:
     def attribute(self, name: str, path: Path) -> Evaluated:
         return self._answer((name, path))
 
-    def look_up(self, key: tuple[str, Path | None]) -> Evaluated | None:
-        row = self._reader.loaded(self._stack_id, key[0])
-        return (row and _stored(row, key[1])) or self.fetched.get(key)
-
-    def _answer(self, key: tuple[str, Path | None]) -> Evaluated:
-        if answer := self.look_up(key):
+    def _answer(self, key: Key) -> Evaluated:
+        if answer := self.fetched.get(key) or self._reader.at_hand(self._stack_id, key):
             return answer
         self.missing.add(key)
         return Evaluated(UNKNOWN)

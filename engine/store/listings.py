@@ -68,7 +68,7 @@ class StackSearch:
     hidden_tags: Sequence[str] = ()
 
 
-class _Where:
+class Where:
     """Only the conditions that were asked for reach Postgres, so each combination gets a plan that suits it."""
 
     def __init__(self, *values: Any) -> None:
@@ -104,7 +104,7 @@ async def stack_by_name(database: Database, project: str, name: str) -> Stack | 
 async def stacks(database: Database, search: StackSearch, paging: Paging) -> list[Stack]:
     where = _matching(search)
     keys = [*dict.fromkeys(_STACK_ORDERS[key] for key in (*paging.keys, "creation_time") if key in _STACK_ORDERS), "id"]
-    if paging.after:
+    if paging.after and await stack_by_id(database, str(paging.after)):  # else from the beginning, as in Heat
         where.add(SQL["after_stack"].format(keys=", ".join(keys), beyond=paging.beyond, marker="{}"), paging.after)
     statement = SQL["stacks"].format(conditions=where, order=paging.order(keys), limit=where.parameter(paging.limit))
     return [stack_of(row) for row in await database.pool.fetch(statement, *where.values)]
@@ -115,8 +115,8 @@ async def count_stacks(database: Database, search: StackSearch) -> int:
     return int(await database.pool.fetchval(SQL["count_stacks"].format(conditions=where), *where.values))
 
 
-def _matching(search: StackSearch) -> _Where:
-    where = _Where()
+def _matching(search: StackSearch) -> Where:
+    where = Where()
     if search.project is not None:
         # Clients poll by id. The `||` keeps a cached plan from walking the project's whole history instead.
         where.add("project || '' = {}" if search.filters.get("id") else "project = {}", search.project)
@@ -170,10 +170,10 @@ async def required_by(database: Database, incarnation: Incarnation) -> list[str]
 
 async def events(database: Database, stack: Stack, depth: int, filters: Filters, paging: Paging) -> list[Row]:
     """Sorting by time is sorting by commit order, in which a client that pages forwards misses nothing."""
-    where, sources = _Where(stack.id, stack.name), [SQL["own_events"]]
+    where, sources = Where(stack.id, stack.name), [SQL["own_events"]]
     if depth:
         where.values += [stack.root_id, len(stack.ancestors) + depth]
-        sources.append(SQL["nested_events"])
+        sources.append(SQL["events_below" if stack.owner else "nested_events"])
     where.filter(_EVENT_FILTERS, filters)
     by_type = list(paging.keys[:1]) == ["resource_type"]
     if paging.after is not None:

@@ -18,8 +18,7 @@ SELECT * FROM stacks WHERE {conditions} ORDER BY {order} LIMIT {limit};
 SELECT count(*) FROM stacks WHERE {conditions};
 
 -- name: after_stack
--- A marker that names no stack starts from the beginning, as in Heat.
-coalesce(({keys}) {beyond} (SELECT {keys} FROM stacks WHERE id = {marker}), true);
+({keys}) {beyond} (SELECT {keys} FROM stacks WHERE id = {marker});
 
 -- name: descendants
 -- The live stacks below $2, down to the absolute depth $3.
@@ -59,6 +58,11 @@ SELECT *, $2::text AS stack_name FROM events WHERE stack_id = $1;
 -- In the same statement as the stack's own, so that a page never passes over a child that has just appeared.
 SELECT e.*, s.name AS stack_name FROM events e JOIN stacks s ON s.id = e.stack_id
 WHERE e.root_id = $3 AND e.root_id <> e.stack_id AND $1 = ANY(s.ancestors) AND cardinality(s.ancestors) <= $4;
+
+-- name: events_below
+-- The same for a nested stack, whose share of the tree's events may be tiny.
+SELECT *, (SELECT name FROM stacks WHERE id = e.stack_id) AS stack_name FROM events e
+WHERE stack_id = ANY (ARRAY(SELECT id FROM stacks WHERE root_id = $3 AND $1 = ANY(ancestors) AND cardinality(ancestors) <= $4));
 
 -- name: events
 SELECT id, stack_id, stack_name, name, type, physical_id, action, status, reason, created_at

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 import asyncpg
 
 from stoker.engine.store.database import Database, queries
+from stoker.engine.store.listings import Where
 from stoker.engine.store.rows import clean, incarnation_of
 from stoker.resources.host import Target
 from stoker.schemas.software import Config, Deployment
@@ -27,9 +28,13 @@ class SoftwareStore:
         return self._config(row) if row else None
 
     async def configs(self, marker: str | None, limit: int | None, everywhere: bool) -> list[tuple[str, Config]]:
-        """A page of configs, each after its project."""
-        project = None if everywhere else self._project
-        rows = await self._pool.fetch(SQL["configs"], project, marker and clean(marker), limit)
+        """A page of configs, oldest first, each after its project."""
+        where = Where(limit)
+        if not everywhere:
+            where.add("project = {}", self._project)
+        if marker:
+            where.add("(created_at, id) > (SELECT created_at, id FROM software_configs WHERE id = {})", clean(marker))
+        rows = await self._pool.fetch(SQL["configs"].format(conditions=where), *where.values)
         return [(row["project"], self._config(row)) for row in rows]
 
     async def add_config(self, config: Config) -> None:
@@ -47,7 +52,11 @@ class SoftwareStore:
         return self._deployment(row) if row else None
 
     async def deployments(self, server_id: str | None) -> list[Deployment]:
-        rows = await self._pool.fetch(SQL["deployments"], self._project, server_id and clean(server_id))
+        where = Where()
+        where.add("project = {}", self._project)
+        if server_id:
+            where.add("server_id = {}", clean(server_id))
+        rows = await self._pool.fetch(SQL["deployments"].format(conditions=where), *where.values)
         return [self._deployment(row) for row in rows]
 
     async def add_deployment(self, deployment: Deployment) -> None:

@@ -2,12 +2,7 @@
 SELECT * FROM software_configs WHERE project = $1 AND id = $2;
 
 -- name: configs
--- Oldest first. A null project means every project.
-SELECT * FROM software_configs
-WHERE ($1::text IS NULL OR project = $1)
-  AND ($2::text IS NULL OR (created_at, id) > (SELECT created_at, id FROM software_configs WHERE id = $2))
-ORDER BY created_at, id
-LIMIT $3;
+SELECT * FROM software_configs WHERE {conditions} ORDER BY created_at, id LIMIT $1;
 
 -- name: add_config
 INSERT INTO software_configs (project, id, derived_for, body) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING;
@@ -27,9 +22,7 @@ SELECT * FROM software_deployments WHERE project = $1 AND id = $2;
 SELECT * FROM software_deployments WHERE project = $1 AND id = $2 FOR UPDATE;
 
 -- name: deployments
-SELECT * FROM software_deployments
-WHERE project = $1 AND ($2::text IS NULL OR server_id = $2)
-ORDER BY created_at, id;
+SELECT * FROM software_deployments WHERE {conditions} ORDER BY created_at, id;
 
 -- name: add_deployment
 INSERT INTO software_deployments (project, id, server_id, config_id, stack_id, owner, body)

@@ -130,8 +130,8 @@ class Trees:
         self.changes.woken.add((stack_id, name))
         return bool(await self.connection.fetch(SQL["clear_hook"], stack_id, name, hook))
 
-    async def awaiting_signal(self, stack_id: str) -> list[str]:
-        return [record["name"] for record in await self.connection.fetch(SQL["awaiting_signal"], stack_id)]
+    async def awaiting_signal(self, stack_id: str, cause: str) -> list[str]:
+        return [record["name"] for record in await self.connection.fetch(SQL["awaiting_signal"], stack_id, cause)]
 
     async def write(self) -> None:
         changes, self.changes = self.changes, Changes()

@@ -90,8 +90,10 @@ UPDATE tasks SET cleared = cleared || $3::text WHERE stack_id = $1 AND name = $2
 RETURNING id;
 
 -- name: awaiting_signal
--- A task that holds a lease may be about to wait.
-SELECT name FROM tasks WHERE stack_id = $1 AND cause = 'signal' UNION SELECT name FROM leases WHERE stack_id = $1;
+-- A task that holds a lease may be about to wait, unless it has been waiting for another signal.
+SELECT name FROM tasks WHERE stack_id = $1 AND cause = $2
+UNION
+SELECT l.name FROM leases l JOIN tasks t ON t.id = l.task_id WHERE l.stack_id = $1 AND (t.cause ^@ 'signal') IS NOT TRUE;
 
 -- name: write
 -- Gives the tasks that were woken.

@@ -37,7 +37,7 @@ async def why(engine: Engine, stack: Stack) -> JsonMap:
         "waiting": [
             {
                 "path": tree.path(task.stack_id, task.name),
-                "for": WAITS.get(task.cause, f"the hook {task.cause} to be cleared"),
+                "for": WAITS.get(task.cause and task.cause.split()[0], f"the hook {task.cause} to be cleared"),
                 "since": task.since,
             }
             for task in tasks

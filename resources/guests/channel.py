@@ -52,6 +52,8 @@ async def close(resource: Draft) -> None:
     await resource.host.forget()
 
 
-def waiting(what: str, resource: Draft, mailbox: JsonMap, at_most: float = REREAD_SECONDS) -> NotYet:
+def waiting(
+    what: str, resource: Draft, mailbox: JsonMap, at_most: float = REREAD_SECONDS, peer: str | None = None
+) -> NotYet:
     soonest, latest = POLL_SECONDS
-    return no_signal_yet(what, min(at_most, latest, max(soonest, resource.elapsed / 4)) if mailbox else at_most)
+    return no_signal_yet(what, min(at_most, latest, max(soonest, resource.elapsed / 4)) if mailbox else at_most, peer)

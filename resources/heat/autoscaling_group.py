@@ -63,5 +63,5 @@ class AutoScalingGroup(ScalingGroup):
             return len(names)
         if path[0] not in ("outputs", "outputs_list"):
             raise Failed(f"The Referenced Attribute ({resource.name} {path[0]}) is incorrect.")
-        values = await group.attribute_of_each(nested, names, group.member_path(resource, path))
+        values = await nested.each(names, group.member_path(resource, path))
         return values if path[0] == "outputs" else list(values.values())

@@ -40,7 +40,7 @@ class SoftwareDeploymentGroup(group.Group):
 
     async def read_members(self, resource: Existing, nested: Nested, names: list[str], path: Path) -> Json:
         attribute = MEMBER_ATTRIBUTES.get(str(path[0]), path[0])
-        return select(await group.attribute_of_each(nested, names, (attribute,)), path[1:])
+        return select(await nested.each(names, (attribute,)), path[1:])
 
 
 class StructuredDeploymentGroup(SoftwareDeploymentGroup):

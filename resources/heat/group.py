@@ -1,6 +1,5 @@
 """What all groups share: a nested stack of members, changed in batches, whose attributes are read together."""
 
-import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 
 from stoker.resources.composite import Child, Composite, Nested, Outline
@@ -30,10 +29,6 @@ def member_definition(kind: Json, properties: Json, **others: Json) -> JsonMap:
     return {"type": kind} | {key: value for key, value in {"properties": properties, **others}.items() if value}
 
 
-async def attribute_of_each(nested: Nested, names: Sequence[str], path: Path) -> JsonMap:
-    return dict(zip(names, await asyncio.gather(*(nested.attribute(name, path) for name in names)), strict=True))
-
-
 class Group(Composite):
     """A subclass says what the members should be in `definitions`, and may override the other hooks."""
 
@@ -53,7 +48,7 @@ class Group(Composite):
 
     async def names(self, resource: Existing, nested: Nested) -> list[str]:
         """The members whose attributes are listed, in order."""
-        return sorted((member.name for member in await nested.members()), key=lambda name: (len(name), name))
+        return sorted(sorted(await nested.names()), key=len)
 
     async def member_at(self, resource: Existing, nested: Nested, position: str) -> str:
         """The member that `resource.<position>` means."""
@@ -88,15 +83,18 @@ class Group(Composite):
             return await (nested.attribute(name, rest) if rest else nested.reference(name))
         names = await self.names(resource, nested)
         if key in ("refs", "refs_map"):
-            references = await asyncio.gather(*map(nested.reference, names))
-            return select(references if key == "refs" else dict(zip(names, references, strict=True)), rest)
+            if rest:  # only that member is read
+                found = select(names if key == "refs" else dict(zip(names, names, strict=True)), rest[:1])
+                return None if found is None else select(await nested.reference(found), rest[1:])
+            references = await nested.each(names, None)
+            return list(references.values()) if key == "refs" else references
         return await self.read_members(resource, nested, names, path)
 
     async def read_members(self, resource: Existing, nested: Nested, names: list[str], path: Path) -> Json:
         """Any attribute but the references and `resource.<position>`."""
         if path[0] != "attributes":
-            return list((await attribute_of_each(nested, names, path)).values())
-        return await attribute_of_each(nested, names, member_path(resource, path))
+            return list((await nested.each(names, path)).values())
+        return await nested.each(names, member_path(resource, path))
 
 
 def no_member(resource: Existing, position: str) -> Failed:

@@ -117,5 +117,5 @@ class InstanceGroup(ScalingGroup):
     async def read_members(self, resource: Existing, nested: Nested, names: list[str], path: Path) -> Json:
         if path[0] != "InstanceList":
             return None
-        addresses = await group.attribute_of_each(nested, names, ("PublicIp",))
+        addresses = await nested.each(names, ("PublicIp",))
         return ",".join(str(address or "0.0.0.0") for address in addresses.values()) or None

@@ -47,7 +47,7 @@ class WaitCondition(ResourceType):
         progress = f"{len(signals)} of {given['count']} received"
         if (left := given["timeout"] - resource.elapsed) <= 0:
             raise Failed(f"WaitConditionTimeout: {progress}{f' - {reasons}' if reasons else ''}")
-        raise channel.waiting(f"signals to {handle.name}: {progress}", resource, mailbox, left)
+        raise channel.waiting(f"signals to {handle.name}: {progress}", resource, mailbox, left, handle.name)
 
     async def attribute(self, resource: Existing, name: str) -> Json:
         if name == "show":

@@ -48,7 +48,7 @@ class Handle(ResourceType):
     async def signal(self, resource: Existing, body: Json) -> str | None:
         dialect = DIALECTS[resource.data["dialect"]]
         reason = await resource.host.edit_metadata(lambda signals: dialect.record(signals, body))
-        await resource.host.wake(everyone=True)
+        await resource.host.wake(peers=True)
         return reason
 
     async def discard(self, resource: Draft) -> None:

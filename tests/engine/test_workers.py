@@ -147,7 +147,7 @@ async def test_a_wake_up_that_comes_before_its_wait_is_stored_is_not_lost(unstaf
     stack = await unstaffed.create(template(a=thing()), expect=None)
     running = await claim(unstaffed, "a")
 
-    await wake(unstaffed.engine, stack.id, ["a"])
+    await wake(unstaffed.engine, stack.id, "a")
 
     assert (await store(unstaffed, Result(running, Outcome.WAITING, cause="signal"))).ready == [running.task.id]
 

@@ -5,9 +5,11 @@ import json
 
 import pytest
 
+from stoker.resources.host import REREAD_SECONDS
 from stoker.sandbox.guest.wire import Wire
 from tests.support.groups import heat, hot
 from tests.support.guests import nova_server, ref
+from tests.support.waiting import eventually
 
 
 def template(transport="TOKEN_SIGNAL", count=1, timeout=60):
@@ -82,6 +84,24 @@ async def test_a_repeated_id_counts_once_and_a_higher_count_waits_for_more(stoke
     await stack.wait_resource("wait", "UPDATE_IN_PROGRESS")
     await send({})
     await stack.wait("UPDATE_COMPLETE")
+
+
+async def test_a_signal_reaches_each_condition_on_its_handle_however_it_came_by_that(stoker):
+    def waiting_for(handle):
+        return heat("WaitCondition", handle=handle, timeout=600)
+
+    handle, relay = heat("WaitConditionHandle"), heat("Value", value=ref("handle"))
+    waits = {"direct": ref("handle"), "relayed": {"get_attr": ["relay", "value"]}, "apart": ref("other")}
+    waits = {name: waiting_for(each) for name, each in waits.items()}
+    stack = await stoker.create(hot(handle=handle, other=handle, relay=relay, **waits), expect=None)
+
+    async def waiting(*names):
+        listed = (await stoker.ok("GET", f"{stack.path}/why"))["waiting"]
+        return sorted((each["path"], each["for"]) for each in listed) == [(name, "a signal") for name in names]
+
+    await eventually(lambda: waiting("apart", "direct", "relayed"))
+    await stack.signal("handle")
+    await eventually(lambda: waiting("apart"), seconds=REREAD_SECONDS / 2)  # woken, and not by looking again
 
 
 async def test_one_failure_fails_it_with_the_guests_reason(stoker):
