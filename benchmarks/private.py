@@ -23,6 +23,7 @@ class Running:
     server: Server
     own: dict[str, int]  # the ids of the API and the workers, by name
     processes: dict[str, int]  # and those of Postgres and RabbitMQ
+    database_url: str
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Servers:
                 await cluster.start(workers)
                 own = {"API": cluster.api.pid} | {f"worker {n}": each.pid for n, each in enumerate(cluster.workers, 1)}
                 server = Server(f"{cluster.url}/v1/bench", {"X-Auth-Token": token}, 900)
-                yield Running(server, own, own | {POSTGRES: self.postgres.pid, BROKER: self.broker.pid})
+                yield Running(server, own, own | {POSTGRES: self.postgres.pid, BROKER: self.broker.pid}, database_url)
                 require(all(each.alive for each in started.started), "a process of the cluster has died")
 
 

@@ -53,7 +53,9 @@ class Start:
 
 
 async def prepare_build(engine: Engine, blueprint: Blueprint, among: Collection[str] | None = None) -> Build:
-    revision, documents = engine.documents.prepare(blueprint.identity.project, blueprint.goal)
+    revision, documents = engine.documents.prepare(
+        blueprint.identity.project, blueprint.goal, blueprint.identity.depth > 0
+    )
     engine.remember(revision, blueprint)
     plan = await aside_if_large(len(among or blueprint.names), partial(planner.plan_build, blueprint, among))
     return Build(blueprint, revision, documents, plan)

@@ -1,7 +1,4 @@
-"""Prints one Markdown table of the features at a small and at a ten times larger size.
-
-python -m benchmarks.features [--target cluster|up] [FEATURE ...]
-"""
+"""One table of the features, each at a small and at a ten times larger size."""
 
 import argparse
 import asyncio
@@ -9,6 +6,7 @@ from collections.abc import Callable
 
 from benchmarks.features import crowds, groups, guests, harness, language, tools
 from benchmarks.features.harness import Bench, Cost
+from benchmarks.harness import marked, run, table
 
 # Each with its small size, and what that counts.
 FEATURES: dict[Callable[[Bench, int], None], tuple[int, str]] = {
@@ -29,37 +27,39 @@ FEATURES: dict[Callable[[Bench, int], None], tuple[int, str]] = {
 TARGETS = {"cluster": harness.cluster, "up": harness.standalone}
 
 
-def row(label: str, small: Cost, large: Cost) -> str:
-    times = f"{small.seconds * 1000:,.0f} | {large.seconds * 1000:,.0f} | {large.seconds / small.seconds:.1f}"
-    used = " | ".join(f"{each.stoker * 1000:,.0f} + {each.postgres * 1000:,.0f}" for each in (small, large))
-    return f"| {label} | {times} | {used} |"
+COLUMNS = ("Measure", "Small, ms", "Large, ms", "Growth", "CPU of Stoker + Postgres, small", "The same, large")
+MOST_GROWTH = 12
 
 
-async def main() -> None:
-    names = [feature.__name__ for feature in FEATURES]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--target", choices=TARGETS, default="cluster")
-    parser.add_argument("features", nargs="*", help=f"of {', '.join(names)}; by default all")
-    given, loop = parser.parse_args(), asyncio.get_running_loop()
-    if unknown := set(given.features).difference(names):
-        parser.error(f"no such feature: {', '.join(unknown)}")
+def row(label: str, small: Cost, large: Cost) -> list[str]:
+    growth = large.seconds / small.seconds
+    times = [f"{each.seconds * 1000:,.0f}" for each in (small, large)]
+    spent = [f"{each.stoker * 1000:,.0f} + {each.postgres * 1000:,.0f}" for each in (small, large)]
+    return [label, *times, marked(f"{growth:.1f}", growth <= MOST_GROWTH), *spent]
 
+
+async def main(given: argparse.Namespace) -> None:
+    loop, rows = asyncio.get_running_loop(), list[list[str]]()
     async with TARGETS[given.target]() as target:
 
-        async def run(feature: Callable[[Bench, int], None], size: int) -> dict[str, Cost]:
+        async def measure(feature: Callable[[Bench, int], None], size: int) -> dict[str, Cost]:
             bench = Bench(target, lambda work: asyncio.run_coroutine_threadsafe(work, loop).result())
             await asyncio.to_thread(feature, bench, size)
             return bench.costs
 
-        await run(language.yaql, 100)  # so that no row pays for the processes' first imports
-        print("| Feature | Small, ms | Large, ms | Growth | Processor ms, Stoker + Postgres: small | Large |")
-        print("|---|--:|--:|--:|--:|--:|")
-        for feature, (size, what) in FEATURES.items():
-            if feature.__name__ in (given.features or names):
-                small, large = await run(feature, size), await run(feature, size * 10)
-                print(f"| **{size:,} and {size * 10:,} {what}** | | | | | |")
-                print("\n".join(row(label, small[label], large[label]) for label in small), flush=True)
+        await measure(language.yaql, 100)  # so that no row pays for the processes' first imports
+        try:
+            for feature, (size, what) in FEATURES.items():
+                if not given.only or feature.__name__ in given.only:
+                    small, large = await measure(feature, size), await measure(feature, size * 10)
+                    rows.append([f"**{size:,} and {size * 10:,} {what}**", *[""] * (len(COLUMNS) - 1)])
+                    rows += [row(label, small[label], large[label]) for label in small]
+        finally:
+            table(f"Features at two sizes: {given.target}", COLUMNS, rows)
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--target", choices=TARGETS, default="cluster", help="an API and two workers, or `stoker up`")
+    parser.add_argument("--only", nargs="+", choices=[feature.__name__ for feature in FEATURES])
+    run(main, parser)

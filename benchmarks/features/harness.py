@@ -7,12 +7,13 @@ import secrets
 import subprocess
 import tempfile
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks.cluster import running_cluster
+from benchmarks.harness import cpu_spent, require
+from benchmarks.private import POSTGRES, Running, private_servers
 from benchmarks.stackbench import Failure, Json, Plan, Server
 from stoker.cli.postgres import EmbeddedPostgres, free_port
 from tests.support.processes import BIN, Processes, variables
@@ -27,30 +28,25 @@ class Cost(NamedTuple):
     postgres: float
 
 
-class Target(NamedTuple):
-    server: Server
-    database_url: str
-    pids: Sequence[int]
+@contextlib.asynccontextmanager
+async def cluster() -> AsyncIterator[Running]:
+    async with private_servers() as servers, servers.cluster() as running:
+        yield running
 
 
 @contextlib.asynccontextmanager
-async def cluster() -> AsyncIterator[Target]:
-    async with running_cluster() as (running, server):
-        yield Target(server, running.settings["database_url"], [each.pid for each in (running.api, *running.workers)])
-
-
-@contextlib.asynccontextmanager
-async def standalone() -> AsyncIterator[Target]:
+async def standalone() -> AsyncIterator[Running]:
     """`stoker up`. Its embedded Postgres is started here, so that the benchmark can fill it."""
-    with contextlib.ExitStack() as parts:
-        folder, token, port = Path(parts.enter_context(tempfile.TemporaryDirectory())), secrets.token_hex(), free_port()
-        url = parts.enter_context(EmbeddedPostgres(folder / "postgres")).url
-        settings = variables({"database_url": url, "token": token})
-        up = parts.enter_context(Processes(folder)).start(
-            "up", "--port", port, "--data-dir", folder / "up", env=settings
-        )
-        await up.said("Stoker is up")
-        yield Target(Server(f"http://127.0.0.1:{port}/v1/bench", {"X-Auth-Token": token}, 900), url, [up.pid])
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        EmbeddedPostgres(Path(folder, "postgres")) as postgres,
+        Processes(Path(folder)) as processes,
+    ):
+        token, port = secrets.token_hex(), free_port()
+        settings = variables({"database_url": postgres.url, "token": token})
+        up = await processes.start("up", "--port", port, "--data-dir", Path(folder, "up"), env=settings).said("is up")
+        server = Server(f"http://127.0.0.1:{port}/v1/bench", {"X-Auth-Token": token}, 900)
+        yield Running(server, {"up": up.pid}, {"up": up.pid, POSTGRES: postgres.pid}, postgres.url)
 
 
 def expect(found: object, wanted: object) -> None:
@@ -58,25 +54,15 @@ def expect(found: object, wanted: object) -> None:
         raise Failure(f"expected {str(wanted)[:300]}, found {str(found)[:300]}")
 
 
-def _processor_seconds(pids: Sequence[int]) -> dict[Path, float]:
-    """By thread, of these processes and their children. Only Linux tells, and only of processes on this machine."""
-    spent = {}
-    for thread in (each for pid in pids for each in Path(f"/proc/{pid}/task").glob("*")):
-        with contextlib.suppress(OSError):
-            spent[thread] = int((thread / "schedstat").read_text().split()[0]) / 1e9
-            spent |= _processor_seconds([int(pid) for pid in (thread / "children").read_text().split()])
-    return spent
-
-
-def _since(before: dict[Path, float], after: dict[Path, float]) -> float:
-    return sum(seconds - before.get(thread, 0) for thread, seconds in after.items())
+def _commands_cpu() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 @dataclass
 class Bench:
     """One run of one feature, in a project of its own."""
 
-    target: Target
+    target: Running
     wait: Callable[[Any], Any]  # runs a coroutine on the main loop
     costs: dict[str, Cost] = field(default_factory=dict)
 
@@ -89,18 +75,14 @@ class Bench:
     def sql(self, statement: str) -> Any:
         return self.wait(execute(self.target.database_url, statement))
 
-    def _backends(self) -> list[int]:
-        return self.sql("SELECT array_agg(pid) FROM pg_stat_activity WHERE datname = current_database()")
-
     @contextlib.contextmanager
     def timed(self, label: str, repeats: int = 1) -> Iterator[None]:
-        postgres, stoker = _processor_seconds(self._backends()), _processor_seconds(self.target.pids)
-        clients, began = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter()
-        yield
-        seconds, clients = time.perf_counter() - began, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - clients
-        own = _since(stoker, _processor_seconds(self.target.pids)) + clients
-        total = seconds, own, _since(postgres, _processor_seconds(self._backends()))
-        self.costs[label] = Cost(*(each / repeats for each in total))
+        with cpu_spent(self.target.processes) as spent:
+            commands, began = _commands_cpu(), time.perf_counter()
+            yield
+            seconds, commands = time.perf_counter() - began, _commands_cpu() - commands
+        own = sum(spent[name] for name in self.target.own) + commands
+        self.costs[label] = Cost(seconds / repeats, own / repeats, spent[POSTGRES] / repeats)
 
     def read(self, label: str, path: str, body: Json | None = None, method: str = "GET") -> Any:
         """A request that changes nothing, as the mean of a few."""
@@ -139,6 +121,5 @@ class Bench:
             env |= {"OS_AUTH_TYPE": "admin_token", "OS_ENDPOINT": url, "OS_TOKEN": token}
         with self.timed(label):
             done = subprocess.run([BIN / program, *arguments], env=env, capture_output=True, text=True)
-        if done.returncode:
-            raise Failure(f"{label}: {done.stderr[-1000:]}")
+        require(not done.returncode, f"{label}: {done.stderr[-1000:]}")
         return done.stdout

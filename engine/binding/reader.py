@@ -78,7 +78,7 @@ class Reader:
 
     def at_hand(self, stack_id: str, key: Key) -> Evaluated | None:
         row = self.loaded(stack_id, key[0])
-        return row and _stored(row, key[1])
+        return _stored(row, key[1]) if row else None
 
     async def value(self, stack: Stack, name: str, path: Path | None) -> Evaluated:
         """An attribute of a resource, or its reference if there is no path."""

@@ -43,6 +43,15 @@ def _ingredients(blueprint: Blueprint, kind: str) -> list[JsonMap]:
             texts[file] = text = str(files[file])
             mentioned = {key: to for key, to in aliases.items() if key.rstrip("*") in text}
             used |= mentioned
-            unread += [*mentioned.values(), *(other for other in files if other in text)]
+            unread += [*mentioned.values(), *_files_mentioned(blueprint.goal.files, file)]
     defaults = environment.get("parameter_defaults", {})
     return [used, texts, {key: value for key, value in defaults.items() if any(key in text for text in texts.values())}]
+
+
+def _files_mentioned(files: Document, file: str) -> list[str]:
+    """Kept with the files, since every group of a tree asks, and the search takes each name through all the text."""
+    mentions: dict[str, list[str]] = files.derived.setdefault("mentions", {})
+    if file not in mentions:
+        text = str(files.data[file])
+        mentions[file] = [other for other in files.data if other in text]
+    return mentions[file]

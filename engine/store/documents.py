@@ -34,8 +34,8 @@ class Documents:
         self._texts = SharedRead(self._fetch)
         self._cache: LRUCache[str, tuple[Document, int]] = LRUCache(CACHED_BYTES, lambda entry: entry[1])
 
-    def prepare(self, project: str, goal: Goal) -> tuple[str, Unsaved]:
-        """A goal's revision, and the documents to store with whatever names it."""
+    def prepare(self, project: str, goal: Goal, nested: bool = False) -> tuple[str, Unsaved]:
+        """A goal's revision, and the documents to store with it. The files of a `nested` one came with its root."""
         unsaved: Unsaved = {}
 
         def add(value: Json, refs: list[str], into: Unsaved) -> str:
@@ -57,7 +57,8 @@ class Documents:
                 document.derived[_STORED] = key, parts
                 self._remember(key, document, sum(len(sealed) for _, sealed in parts.values()))
             stored: tuple[str, Unsaved] = document.derived[_STORED]
-            unsaved.update(stored[1])
+            if not (nested and document is goal.files):
+                unsaved.update(stored[1])
             return stored[0]
 
         refs = [key_of(goal.template), key_of(goal.environment), key_of(goal.files)]
