@@ -106,6 +106,8 @@ KINDS: dict[str, Kind] = {
         "Security service", "shared-file-system", "/security-services", "security_services"
     ),
     "mistral.workflow": Kind("Workflow", "workflowv2", "/workflows", "workflows"),
+    "ironic.node": Kind("Node", "baremetal", "/nodes", "nodes", id="uuid", name_filter=None),
+    "ironic.portgroup": Kind("Port group", "baremetal", "/portgroups", "portgroups", id="uuid", name_filter=None),
     "designate.zone": Kind("Zone", "dns", "/zones", "zones"),
     "octavia.loadbalancer": _octavia("Load balancer", "loadbalancers"),
     "octavia.listener": _octavia("Listener", "listeners"),
@@ -116,6 +118,7 @@ KINDS: dict[str, Kind] = {
     "octavia.availabilityzone": _by_name("Zone", "load-balancer", "/lbaas/availabilityzones", "availability_zones"),
     "octavia.availabilityzoneprofile": _octavia("Profile", "availabilityzoneprofiles", "availability_zone_profiles"),
 }
+KINDS["trove.flavor"] = KINDS["nova.flavor"]  # Trove only passes Nova's on
 
 
 def is_lookup(kind: str) -> bool:

@@ -1,12 +1,16 @@
-"""Mistral: workflows, cron triggers and executions are kept. No task runs, and no trigger fires."""
+"""Mistral: workflows, cron triggers and executions are kept. No task runs, and no trigger fires.
+
+An execution fails if a task's action is std.fail. Else it gives the workflow's output, with inputs for "<% $.name %>".
+"""
 
 import json
+import re
 
 import yaml
 
 from stoker.sandbox.collection import Collection
-from stoker.sandbox.service import Call, Caller, Refuse, Service
-from stoker.schemas.values import JsonMap
+from stoker.sandbox.service import Answer, Call, Caller, Refuse, Service
+from stoker.schemas.values import Json, JsonMap
 
 
 class Workflows(Collection):
@@ -56,9 +60,27 @@ class Executions(Collection):
     defaults = {"state": "RUNNING", "input": "{}", "params": "{}", "output": "{}"}
 
     def on_create(self, caller: Caller, new: JsonMap) -> None:
-        new["workflow_name"] = self.world.of(Workflows).get(caller, new["workflow_id"])["name"]
-        if not isinstance(json.loads(new["input"]), dict):
+        workflow = self.world.of(Workflows).get(caller, new["workflow_id"])
+        new["workflow_name"] = workflow["name"]
+        if not isinstance(given := json.loads(new["input"]), dict):
             raise Refuse(400, "The input is a map, as JSON text.")
+        definition = yaml.safe_load(workflow["definition"])[workflow["name"]]
+        if any(task.get("action") == "std.fail" for task in definition["tasks"].values()):
+            self.later(new, state="ERROR", state_info="A task has failed.")
+        else:
+            output = {name: _evaluate(value, given) for name, value in definition.get("output", {}).items()}
+            self.later(new, state="SUCCESS", output=json.dumps(output))
+
+    def handle_create(self, call: Call) -> Json:
+        """An id that is taken gives that execution, and starts nothing."""
+        if self.fields(call).get("id") in self.objects:
+            return Answer(201, self.view(self.get(call.caller, call.body["id"])))
+        return super().handle_create(call)
+
+
+def _evaluate(value: Json, given: JsonMap) -> Json:
+    named = re.fullmatch(r"<% \$\.(\w+) %>", str(value))
+    return given.get(named[1]) if named else value
 
 
 class Mistral(Service):

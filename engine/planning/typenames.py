@@ -24,10 +24,17 @@ SUCCESSORS = {
     "Glance": "OS::Glance::WebImage",
     "Magnum": "OS::Magnum::Cluster",
 }
-API_GONE = dict.fromkeys(
-    ("OS::Aodh::Alarm", "AWS::CloudWatch::Alarm"),
-    "Aodh has dropped its alarms on Ceilometer's API. Use a Gnocchi or Prometheus alarm",
-)
+API_GONE = {
+    **dict.fromkeys(
+        ("OS::Aodh::Alarm", "AWS::CloudWatch::Alarm"),
+        "Aodh has dropped its alarms on Ceilometer's API. Use a Gnocchi or Prometheus alarm",
+    ),
+    **dict.fromkeys(
+        ("OS::Neutron::Firewall", "OS::Neutron::FirewallPolicy", "OS::Neutron::FirewallRule"),
+        "Neutron has dropped version 1 of its firewall API. Use security groups",
+    ),
+    "OS::Neutron::NetworkGateway": "the NSX plug-in has dropped its network gateway API. Use OS::Neutron::L2Gateway",
+}
 SERVICES = re.compile(
     r"OS::(Aodh|Barbican|Blazar|Cinder|Designate|Glance|Ironic|Keystone|Magnum|Manila|Mistral|Neutron|Nova|Octavia"
     r"|Sahara|Senlin|Swift|Trove|Zaqar|Zun)::"

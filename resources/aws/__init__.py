@@ -18,8 +18,10 @@ TYPES = {
     "AWS::EC2::VPCGatewayAttachment": "vpc:GatewayAttachment",
     "AWS::EC2::Volume": "storage:Volume",
     "AWS::EC2::VolumeAttachment": "storage:VolumeAttachment",
+    "AWS::ElasticLoadBalancing::LoadBalancer": "load_balancer:LoadBalancer",
     "AWS::IAM::AccessKey": "users:AccessKey",
     "AWS::IAM::User": "users:User",
+    "AWS::RDS::DBInstance": "database:DBInstance",
     "AWS::S3::Bucket": "storage:Bucket",
     "OS::Heat::AccessPolicy": "users:AccessPolicy",
 }

@@ -16,6 +16,7 @@ class Service:
     prefix: str = ""  # added to an endpoint that names no version
     versioned_as: str | None = None  # its name in OpenStack-API-Version, where that is not its type
     makes_trusts: bool = False  # it goes on acting for its caller, through a trust of its own
+    version: str | None = None  # the microversion of a call that names none
 
 
 _KNOWN = [
@@ -35,6 +36,8 @@ _KNOWN = [
     Service(["key-manager"], "/v1"),
     Service(["alarming", "alarm"], "/v2", makes_trusts=True),
     Service(["messaging", "message"], "/v2", makes_trusts=True),
+    Service(["container", "application-container"], "/v1", version="1.36"),
+    Service(["baremetal", "bare-metal"], "/v1", version="1.53"),
 ]
 _BY_TYPE = {name: service for service in _KNOWN for name in service.types}
 
@@ -73,6 +76,7 @@ def version_document_url(name: str, endpoint: str) -> str:
 
 def version_headers(name: str, version: str | None) -> dict[str, str]:
     service = service_named(name)
+    version = version or service.version
     return {"OpenStack-API-Version": f"{service.versioned_as or service.types[0]} {version}"} if version else {}
 
 

@@ -1,12 +1,12 @@
 """OS::Heat::InstanceGroup: a fixed number of instances, made from a launch configuration."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import ClassVar
 
 from stoker.resources.composite import Child, Nested, Outline
 from stoker.resources.contract import Draft, Existing
-from stoker.resources.heat import group
+from stoker.resources.heat import balancing, group
 from stoker.resources.heat.batches import Pace
 from stoker.resources.heat.scaling_group import Capacity, ScalingGroup
 from stoker.resources.outcomes import Failed
@@ -22,7 +22,9 @@ PAIR = Property(
 )
 SHARED_PROPERTIES = {
     "AvailabilityZones": Property("list", "Required, but Nova chooses where the instances run.", required=True),
-    "LoadBalancerNames": Property("list", "Not supported: it must be empty."),
+    "LoadBalancerNames": Property(
+        "list", "AWS load balancers of this stack, which send traffic to the instances.", items=Property("string")
+    ),
     "Tags": Property("list", "Tags for each instance.", items=PAIR),
 }
 ROLLING_UPDATE = Property(
@@ -59,10 +61,18 @@ class InstanceGroup(ScalingGroup):
     def capacity(self, properties: JsonMap) -> Capacity:
         return Capacity(properties["Size"], properties["Size"], properties["Size"])
 
-    def validate(self, properties: JsonMap) -> Iterable[str]:
-        yield from super().validate(properties)
-        if properties.get("LoadBalancerNames"):
-            yield "LoadBalancerNames is not supported. Make each member a template that holds an Octavia pool member."
+    def follows(self, properties: JsonMap) -> Iterable[Hashable]:
+        return [balancing.ANY_BALANCER] if properties.get("LoadBalancerNames") else []
+
+    def goal(self, outline: Outline) -> Child:
+        return balancing.with_pool_members(super().goal(balancing.without_pool_members(outline)), outline)
+
+    def rollout(self, outline: Outline, goal: Child) -> Child | None:
+        way = super().rollout(balancing.without_pool_members(outline), balancing.instances_of(goal))
+        return way and balancing.with_pool_members(way, outline)
+
+    async def names(self, resource: Existing, nested: Nested) -> list[str]:
+        return balancing.instances(await super().names(resource, nested))
 
     def pace(self, outline: Outline) -> Pace | None:
         if outline.creating or (policy := outline.update_policy.get(self.policy_name)) is None:
@@ -94,6 +104,7 @@ class InstanceGroup(ScalingGroup):
                 properties["SubnetId"] = subnets[0]
             definition = group.member_definition(MEMBER_TYPE, properties, metadata=launch["metadata"])
             resource.data.update(source=source, definition=definition)
+        resource.data["memberships"] = await balancing.memberships(resource)
         await super().prepare(resource)
 
     def definition(self, outline: Outline) -> JsonMap:

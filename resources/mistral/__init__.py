@@ -1,3 +1,7 @@
 """Mistral: workflows, and triggers that run them by the clock."""
 
-TYPES = {"OS::Mistral::CronTrigger": "triggers:CronTrigger", "OS::Mistral::Workflow": "workflows:Workflow"}
+TYPES = {
+    "OS::Mistral::CronTrigger": "triggers:CronTrigger",
+    "OS::Mistral::ExternalResource": "external:ExternalResource",
+    "OS::Mistral::Workflow": "workflows:Workflow",
+}

@@ -30,6 +30,8 @@ TYPES = {
     "OS::Neutron::IPsecPolicy": "vpn:IPsecPolicy",
     "OS::Neutron::IPsecSiteConnection": "vpn:SiteConnection",
     "OS::Neutron::VPNService": "vpn:VPNService",
+    "OS::Neutron::L2Gateway": "l2_gateways:Gateway",
+    "OS::Neutron::L2GatewayConnection": "l2_gateways:Connection",
     "OS::Neutron::MeteringLabel": "metering:Label",
     "OS::Neutron::MeteringRule": "metering:Rule",
     "OS::Neutron::FlowClassifier": "steering:FlowClassifier",

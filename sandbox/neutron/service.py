@@ -2,7 +2,17 @@
 
 from functools import partial
 
-from stoker.sandbox.neutron import extensions, floating, networks, policies, pools, ports, routers, security
+from stoker.sandbox.neutron import (
+    extensions,
+    floating,
+    l2_gateways,
+    networks,
+    policies,
+    pools,
+    ports,
+    routers,
+    security,
+)
 from stoker.sandbox.service import ADMIN, ALT, DEMO, Answer, Call, Refuse, Service, require_admin
 from stoker.sandbox.world import fixed_id
 from stoker.schemas.values import Json, JsonMap
@@ -23,7 +33,7 @@ class Neutron(Service):
         *(networks.Networks, networks.Segments, networks.Subnets, pools.AddressScopes, pools.SubnetPools),
         *(ports.Ports, ports.Trunks, security.SecurityGroups, security.Rules, routers.Routers),
         *(floating.FloatingIPs, floating.PortForwardings, policies.QosPolicies, *policies.RULES, policies.RbacPolicies),
-        *extensions.KINDS,
+        *(*extensions.KINDS, l2_gateways.Gateways, l2_gateways.Connections),
     )
 
     def add_routes(self) -> None:

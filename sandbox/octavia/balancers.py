@@ -100,7 +100,7 @@ class Monitors(Provisioned):
     parents = {"pool_id": "lb_pools"}
     unique = ("pool_id",)
     http_only = ("expected_codes", "http_method", "url_path")
-    updatable = ("name", "admin_state_up", "tags", "delay", "timeout", "max_retries", *http_only)
+    updatable = ("name", "admin_state_up", "tags", "delay", "timeout", "max_retries", "max_retries_down", *http_only)
 
     def check(self, new: JsonMap) -> None:
         if not new["type"].startswith("HTTP") and (given := new.keys() & self.http_only):

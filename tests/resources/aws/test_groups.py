@@ -1,6 +1,5 @@
 import json
 
-import pytest
 from aiohttp import web
 
 from tests.support.groups import heat, hot, members, scaled
@@ -85,9 +84,8 @@ async def test_hidden_user_data_does_not_show_in_the_groups_stack(stoker, names)
     assert "swordfish" not in str((await member.show())["parameters"])
 
 
-@pytest.mark.parametrize("given", [{"HealthCheckType": "ELB"}, {"LoadBalancerNames": ["lb"]}])
-async def test_what_is_not_implemented_is_refused_by_name(stoker, names, given):
-    assert next(iter(given)) in await stoker.refusal(scaling_template(names, **given), **PROVIDED)
+async def test_what_is_not_implemented_is_refused_by_name(stoker, names):
+    assert "HealthCheckType" in await stoker.refusal(scaling_template(names, HealthCheckType="ELB"), **PROVIDED)
 
 
 def nesting(url):
