@@ -45,8 +45,9 @@ SELECT * FROM resources WHERE stack_id = $1 AND name = $2 ORDER BY current DESC,
 SELECT name FROM resources WHERE stack_id = $1 AND physical_id = $2 AND current LIMIT 1;
 
 -- name: stack_of_object
+-- The `||` keeps a cached plan from walking the project's stacks.
 SELECT s.* FROM resources r JOIN stacks s ON s.id = r.stack_id
-WHERE r.physical_id = $2 AND s.project = $1 AND s.deleted_at IS NULL LIMIT 1;
+WHERE r.physical_id = $2 AND s.project || '' = $1 AND s.deleted_at IS NULL LIMIT 1;
 
 -- name: required_by
 SELECT name FROM resources WHERE stack_id = $1 AND current AND $2 = ANY(built_on) ORDER BY name;

@@ -49,8 +49,8 @@ CREATE TABLE stacks (
     tree_size        integer NOT NULL
 ) WITH (fillfactor = 70);
 CREATE UNIQUE INDEX stack_names ON stacks (project, name) WHERE deleted_at IS NULL AND owner IS NULL;
+CREATE INDEX nested_names ON stacks (project, name) WHERE deleted_at IS NULL AND owner IS NOT NULL;
 CREATE INDEX stacks_by_project ON stacks (project, created_at, id);
-CREATE INDEX live_roots ON stacks (project, created_at, id) WHERE deleted_at IS NULL AND owner IS NULL;
 CREATE INDEX stacks_by_credential ON stacks (credential_id) WHERE credential_id IS NOT NULL;
 CREATE INDEX deleted_stacks ON stacks (deleted_at) WHERE deleted_at IS NOT NULL;
 CREATE INDEX stacks_by_root ON stacks (root_id);
