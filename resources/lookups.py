@@ -15,6 +15,7 @@ UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 KEYSTONE_ID = re.compile(r"[0-9a-f]{32}")  # to any other service, that is a name
 NAME_IN_DOMAIN = re.compile(r"(.+)\{(.+)\}")  # Keystone's "name{domain}"
 CANDIDATES_SHOWN = 10
+PRIVATE_TOO = {"is_public": "None"}  # unasked, Nova and Cinder list only what is public, even to an admin
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +67,7 @@ KINDS: dict[str, Kind] = {
     "neutron.floatingip": Kind(
         "Floating IP", "network", "/floatingips", "floatingips", "id", "floating_ip_address", "floating_ip_address"
     ),
-    "nova.flavor": Kind("Flavor", "compute", "/flavors", "flavors", name_filter=None, query={"is_public": "None"}),
+    "nova.flavor": Kind("Flavor", "compute", "/flavors", "flavors", name_filter=None, query=PRIVATE_TOO),
     "nova.keypair": Kind("Key", "compute", "/os-keypairs", "keypairs", id="name", name_filter=None, inner="keypair"),
     "nova.server": Kind("Server", "compute", "/servers", "servers", name_filter=None),
     "nova.server_group": Kind("Server Group", "compute", "/os-server-groups", "server_groups", name_filter=None),
@@ -75,7 +76,7 @@ KINDS: dict[str, Kind] = {
     "cinder.volume": Kind("Volume", "block-storage", "/volumes", "volumes"),
     "cinder.snapshot": Kind("VolumeSnapshot", "block-storage", "/snapshots", "snapshots"),
     "cinder.backup": Kind("Volume backup", "block-storage", "/backups", "backups"),
-    "cinder.vtype": Kind("VolumeType", "block-storage", "/types", "volume_types", name_filter=None),
+    "cinder.vtype": Kind("VolumeType", "block-storage", "/types", "volume_types", name_filter=None, query=PRIVATE_TOO),
     "cinder.qos_specs": Kind("QoS specs", "block-storage", "/qos-specs", "qos_specs", name_filter=None),
     "keystone.domain": Kind("Domain", "identity", "/domains", "domains"),
     "keystone.project": Kind("Project", "identity", "/projects", "projects", in_domain=True),

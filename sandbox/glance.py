@@ -108,9 +108,13 @@ class Images(Collection):
         found, method = self._empty(call), call.body["method"]
         if method["name"] != "web-download" or not method["uri"].startswith(("http://", "https://")):
             raise Refuse(400, "URI for web-download does not pass filtering.")
-        found["status"] = "importing"
-        self.later(found, status="active", size=1024)
+        found.update(status="importing", os_glance_importing_to_stores="file", os_glance_import_task=self.new_id())
+        self.later(found, "end_import")
         return Answer(202)
+
+    def end_import(self, found: JsonMap, status: str = "active") -> None:
+        found.pop("os_glance_import_task", None)
+        found.update(status=status, size=1024 if status == "active" else None, os_glance_importing_to_stores="")
 
     def _switch(self, call: Call) -> None:
         found = self._own(call)

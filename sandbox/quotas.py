@@ -20,7 +20,8 @@ def add_quota_routes(service: Service, names: Sequence[str]) -> None:
         if call.method == "PUT":
             if unknown := call.body["quota_set"].keys() - defaults.keys():
                 raise Refuse(400, f"Bad key(s) in quota set: {', '.join(unknown)}")
-            chosen.setdefault(project, {}).update(call.body["quota_set"])
+            if service.type not in service.world.tables["ignored quotas"]:  # as with Keystone's unified limits
+                chosen.setdefault(project, {}).update(call.body["quota_set"])
         return {"quota_set": {"id": project} | defaults | chosen.get(project, {})}
 
     service.route("GET", "/os-quota-sets/{project}/defaults", lambda call: {"quota_set": defaults})

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from stoker.resources.contract import Draft, Existing, ResourceType
-from stoker.resources.nova.pairs import differences
-from stoker.resources.outcomes import Gone
+from stoker.resources.contract import Draft, Existing
+from stoker.resources.nova.pairs import as_specs, as_written, differences
 from stoker.resources.rest import RestType
+from stoker.resources.setting import Setting
 from stoker.schemas.properties import Property
-from stoker.schemas.status import Action
 from stoker.schemas.values import JsonMap
 
+USUAL_CONSUMER = "back-end"
 ASSOCIATED = "volume_types"  # in `data`: the types that this resource may have associated
 
 
@@ -25,23 +25,25 @@ class QoSSpecs(RestType):
         return [f"QoS specs {properties['name']}"] if properties.get("name") else []
 
     def to_wire(self, resource: Draft, properties: JsonMap) -> JsonMap:
-        specs = {key: str(value) for key, value in properties["specs"].items()}
-        return specs | {name: value for name, value in properties.items() if name != "specs"}
+        return as_specs(properties["specs"]) | {name: value for name, value in properties.items() if name != "specs"}
 
     def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
-        return {"name": found["name"]}
+        wanted, specs = resource.properties["specs"], found["specs"]
+        if "consumer" in wanted or found["consumer"] != USUAL_CONSUMER:
+            specs = specs | {"consumer": found["consumer"]}
+        return {"name": found["name"], "specs": as_written(wanted, specs)}
 
     async def search(self, resource: Draft, query: JsonMap) -> list[JsonMap]:
         return await super().search(resource, {})
 
     async def update(self, resource: Existing) -> None:
-        specs = await self.update_body(resource)
+        specs = as_specs(resource.properties["specs"])
         if dropped := sorted((await self.fetch(resource))["specs"].keys() - specs.keys()):
             await self.call(resource, "PUT", f"{self.url(resource)}/delete_keys", {"keys": dropped})
-        await self.change(resource, {"consumer": "back-end"} | specs)
+        await self.change(resource, {"consumer": USUAL_CONSUMER} | specs)
 
 
-class QoSAssociation(ResourceType):
+class QoSAssociation(Setting):
     description = "Applies QoS specs to volume types. That takes an admin."
     service = "block-storage"
     properties = {
@@ -62,25 +64,28 @@ class QoSAssociation(ResourceType):
     async def configure(self, resource: Existing) -> None:
         await self._associate(resource, resource.properties["volume_types"])
 
-    async def observe(self, resource: Existing) -> JsonMap:
-        if resource.action is Action.DELETE:
-            raise Gone
-        return {}
-
-    async def update(self, resource: Existing) -> None:
-        await self.configure(resource)
-
     async def delete(self, resource: Existing) -> None:
         await self._associate(resource, [])
 
+    async def live_properties(self, resource: Existing) -> JsonMap:
+        present = await _associated(resource)
+        return {"volume_types": [kind for kind in resource.properties["volume_types"] if kind in present]}
+
     async def _associate(self, resource: Existing, wanted: list[str]) -> None:
         """The specs may apply to further types, which are not ours to change."""
-        url = f"/qos-specs/{resource.properties['qos_specs']}"
         earlier: list[str] = resource.data.get(ASSOCIATED) or resource.previous.get("volume_types", [])
         ours = resource.data[ASSOCIATED] = sorted({*earlier, *wanted})
-        listed = (await resource.cloud.get("block-storage", f"{url}/associations"))["qos_associations"]
-        for verb, kind in differences([found["id"] for found in listed if found["id"] in ours], wanted):
+        for verb, kind in differences([kind for kind in await _associated(resource) if kind in ours], wanted):
             await resource.checkpoint()  # Cinder makes this change on a GET, before which no lease is checked
             action = "associate" if verb == "add" else "disassociate"
-            await resource.cloud.get("block-storage", f"{url}/{action}", query={"vol_type_id": kind})
+            await resource.cloud.get("block-storage", f"{_specs_url(resource)}/{action}", query={"vol_type_id": kind})
         resource.data[ASSOCIATED] = wanted
+
+
+def _specs_url(resource: Existing) -> str:
+    return f"/qos-specs/{resource.properties['qos_specs']}"
+
+
+async def _associated(resource: Existing) -> list[str]:
+    listed = await resource.cloud.get("block-storage", f"{_specs_url(resource)}/associations")
+    return [found["id"] for found in listed["qos_associations"]]

@@ -1,6 +1,6 @@
 """OS::Cinder::Quota."""
 
-from stoker.resources.nova.quota import PROJECT, QuotaSet, limits
+from stoker.resources.setting import PROJECT, QuotaSet, limits
 
 
 class Quota(QuotaSet):

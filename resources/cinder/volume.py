@@ -48,7 +48,9 @@ class Volume(RestType):
         ),
         "scheduler_hints": Property("map", "Hints for Cinder's choice of a back end."),
         "read_only": Property("boolean", "Whether servers may only read it.", update=True),
-        "multiattach": Property("boolean", "No longer set here, but by the type.", default=False, support="hidden"),
+        "multiattach": Property(
+            "boolean", "Whether its type must let several servers attach it.", default=False, support="hidden"
+        ),
     }
     attributes = {
         "availability_zone": Attribute("string", "The zone that holds the volume."),
@@ -99,10 +101,13 @@ class Volume(RestType):
                 return super().attribute_of(resource, found, name)
         return str(found.get(name))
 
+    def judge(self, resource: Existing, found: JsonMap) -> None:
+        super().judge(resource, found)
+        if resource.properties.get("multiattach") and not found["multiattach"]:
+            raise Failed("Only one server can attach the volume. For multiattach, Cinder needs a volume_type with it.")
+
     async def create(self, resource: Draft) -> str:
         wanted = resource.properties
-        if wanted["multiattach"]:
-            raise Failed('Cinder no longer takes "multiattach". Use a volume_type that allows it.')
         body = {name: value for name, value in (await self.create_body(resource)).items() if value != ""}
         if "backup_id" in body:
             body = {name: value for name, value in body.items() if name not in {*SOURCES, "imageRef"}}

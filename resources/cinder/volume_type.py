@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.markers import InDescription
-from stoker.resources.nova.pairs import differences, set_extra_specs
+from stoker.resources.nova.pairs import as_written, differences, set_extra_specs
 from stoker.resources.outcomes import Failed, Gone
 from stoker.resources.rest import SEEN, RestType
 from stoker.schemas.properties import Property
@@ -36,6 +36,10 @@ class VolumeType(RestType):
 
     def claims(self, properties: JsonMap) -> Iterable[str]:
         return [f"volume type {properties['name']}"]
+
+    def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
+        specs = as_written(resource.properties.get("metadata"), found["extra_specs"])
+        return super().from_wire(resource, found) | {"metadata": specs}
 
     async def create_body(self, resource: Draft) -> JsonMap:
         body = await super().create_body(resource)

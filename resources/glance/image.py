@@ -14,6 +14,7 @@ from stoker.schemas.status import Action
 from stoker.schemas.values import UNKNOWN, JsonMap
 
 PATCH = {"Content-Type": "application/openstack-images-v2.1-json-patch"}
+IMPORTING = "os_glance_importing_to_stores"  # there from the start of an import, and empty after it
 UUID = "^([0-9a-fA-F]){8}-([0-9a-fA-F]){4}-([0-9a-fA-F]){4}-([0-9a-fA-F]){4}-([0-9a-fA-F]){12}$"
 DISK_FORMATS = ["ami", "ari", "aki", "vhd", "vhdx", "vmdk", "raw", "qcow2", "vdi", "iso", "ploop"]
 CONTAINER_FORMATS = ["ami", "ari", "aki", "bare", "ovf", "ova", "docker"]
@@ -75,21 +76,25 @@ class WebImage(RestType):
 
     def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
         live, tags = super().from_wire(resource, found), resource.properties.get("tags", [])
-        return live | {"tags": tags} if set(tags) == set(found["tags"]) else live
+        extras = resource.properties["extra_properties"]
+        present = {key: found[key] for key in extras if key in found}
+        return live | {
+            "tags": tags if set(tags) == set(found["tags"]) else found["tags"],
+            "extra_properties": extras if as_text(extras) == present else present,
+            "active": found["status"] != "deactivated",
+        }
 
     def judge(self, resource: Existing, found: JsonMap) -> None:
         """A download that fails leaves the image queued, as if none had been asked for."""
-        if (
-            resource.action is not Action.DELETE
-            and found["status"] == "queued"
-            and found.get("os_glance_failed_import")
-        ):
+        # Only a Glance with several stores notes the failure. Any drops its lock on the image when the task ends.
+        ended = found.get("os_glance_failed_import") or (IMPORTING in found and "os_glance_import_task" not in found)
+        if resource.action is not Action.DELETE and found["status"] == "queued" and ended:
             raise Failed("Glance could not download the image.")
         super().judge(resource, found)
 
     async def configure(self, resource: Existing) -> None:
         found = await self.fetch(resource)
-        if found["status"] == "queued" and "os_glance_importing_to_stores" not in found:
+        if found["status"] == "queued" and IMPORTING not in found:
             if resource.progress.get("importing"):
                 raise NotYet("The image awaits its download")
             method = {"name": "web-download", "uri": resource.properties["location"]}

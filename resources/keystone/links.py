@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from urllib.parse import quote
 
 from stoker.resources.contract import Draft, Existing, ResourceType
@@ -83,7 +84,12 @@ class WithRoles(ResourceType):
     async def configure(self, resource: Existing) -> None:
         await set_links(resource, self.links(resource))
 
+    def note_inherited(self, resource: Existing) -> None:
+        """An adopted resource has made no links, but those that its properties named are its own."""
+        resource.data.setdefault(MADE, self.links(replace(resource, properties=resource.previous)))
+
     async def update(self, resource: Existing) -> None:
+        self.note_inherited(resource)
         await super().update(resource)
         await set_links(resource, self.links(resource))
 

@@ -43,10 +43,11 @@ class RoleAssignment(WithRoles):
         return {}
 
     async def delete(self, resource: Existing) -> None:
+        self.note_inherited(resource)
         await set_links(resource, [])
 
     async def release(self, resource: Existing) -> bool:
-        await set_links(resource, [])
+        await self.delete(resource)
         return True
 
     async def restore(self, resource: Existing) -> None:

@@ -1,23 +1,16 @@
 """What other projects may use, and how much a project may have."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from stoker.resources import lookups
-from stoker.resources.contract import Draft, Existing, ResourceType
+from stoker.resources.contract import Draft, Existing
 from stoker.resources.markers import Unmarked
 from stoker.resources.neutron import base
-from stoker.resources.neutron.base import NETWORK
-from stoker.resources.outcomes import Gone
+from stoker.resources.setting import PROJECT, QuotaSet, limits
 from stoker.schemas.properties import Property
-from stoker.schemas.status import Action
-from stoker.schemas.values import Json, JsonMap
+from stoker.schemas.values import JsonMap
 
 SHAREABLE = ("network", "qos_policy", "security_group", "address_scope", "subnetpool")
-LIMITS = (
-    *("subnet", "network", "floatingip", "security_group_rule", "security_group"),
-    *("router", "port", "subnetpool", "rbac_policy"),
-)
 
 
 class RBACPolicy(base.NeutronType):
@@ -57,49 +50,20 @@ class RBACPolicy(base.NeutronType):
         return await super().create_body(resource)
 
 
-class Quota(ResourceType):
-    description = "A project's limits in Neutron. Deleting it brings back the site's defaults."
-    service = NETWORK
+class Quota(QuotaSet):
+    description = "A project's limits in Neutron. Setting them takes an admin, and deleting restores the defaults."
+    service, path, envelope, defaults_at = base.NETWORK, "/quotas", "quota", "default"
     properties = {
-        "project": Property("string", "The project.", required=True, refers_to="keystone.project"),
-        **{
-            name: Property("integer", "How many it may have. -1 is no limit.", update=True, range=(-1, None))
-            for name in LIMITS
-        },
+        **PROJECT,
+        **limits(
+            subnet="subnets",
+            network="networks",
+            floatingip="floating IPs",
+            security_group_rule="rules in all security groups",
+            security_group="security groups",
+            router="routers",
+            port="ports",
+            subnetpool="subnet pools",
+            rbac_policy="RBAC policies",
+        ),
     }
-
-    def validate(self, properties: JsonMap) -> Iterable[str]:
-        if properties.keys().isdisjoint(LIMITS):
-            yield f"Give at least one of these: {', '.join(sorted(LIMITS))}."
-
-    def claims(self, properties: JsonMap) -> Iterable[str]:
-        return [f"network quota of project {properties.get('project')}"]
-
-    async def configure(self, resource: Existing) -> None:
-        await self.update(replace(resource, changed=frozenset(resource.properties)))
-
-    async def update(self, resource: Existing) -> None:
-        limits = resource.properties
-        if not resource.changed <= limits.keys():
-            limits = (await resource.cloud.get(NETWORK, f"{self._url(resource)}/default"))["quota"] | limits
-        changes = {name: limits[name] for name in LIMITS if name in resource.changed}
-        await resource.cloud.put(NETWORK, self._url(resource), {"quota": changes})
-
-    async def observe(self, resource: Existing) -> JsonMap:
-        """A project always has a quota, so there is none to see go."""
-        if resource.action is Action.DELETE:
-            raise Gone
-        return {}
-
-    async def delete(self, resource: Existing) -> None:
-        await resource.cloud.delete(NETWORK, self._url(resource))
-
-    async def attribute(self, resource: Existing, name: str) -> Json:
-        return (await resource.cloud.get(NETWORK, self._url(resource)))["quota"]
-
-    async def live_properties(self, resource: Existing) -> JsonMap:
-        limits = await self.attribute(resource, "show")
-        return {name: limits[name] for name in LIMITS if name in resource.properties}
-
-    def _url(self, resource: Draft) -> str:
-        return f"/quotas/{resource.properties['project']}"

@@ -1,5 +1,6 @@
 """What Neutron's collections have in common: tags, `value_specs`, statuses, and deletes that something blocks."""
 
+import ipaddress
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import ClassVar
@@ -38,6 +39,7 @@ class NeutronType(RestType):
     marker: ClassVar[Marker] = MARKER
     shared_polls: ClassVar[bool] = True
     id_filter: ClassVar[str | None] = "id"
+    set_once: ClassVar[Sequence[str]] = ()  # fields that Heat's schema lets change, and that Neutron may not
 
     def to_wire(self, resource: Draft, properties: JsonMap) -> JsonMap:
         return super().to_wire(resource, plain_fields(self, properties)) | (properties.get("value_specs") or {})
@@ -53,10 +55,11 @@ class NeutronType(RestType):
         return {field: value for field, value in body.items() if value is not None or field not in references}
 
     async def update_body(self, resource: Existing) -> JsonMap:
+        """Neutron refuses some fields even with the value that they have, as a rollback would send them."""
         body = await super().update_body(resource)
-        if "value_specs" in resource.changed:  # some fields can be set at creation and never sent again
-            specs, found = resource.properties.get("value_specs", {}), await self.fetch(resource)
-            body = {name: value for name, value in body.items() if name not in specs or found.get(name) != value}
+        if doubtful := body.keys() & {*self.set_once, *resource.properties.get("value_specs", ())}:
+            found = await self.fetch(resource)
+            body = {name: value for name, value in body.items() if name not in doubtful or not _has(found, name, value)}
         return body
 
     def keeps_marker(self, body: JsonMap) -> bool:
@@ -108,6 +111,10 @@ def plain_fields(kind: RestType, properties: JsonMap) -> JsonMap:
     }
 
 
+def _has(found: JsonMap, field: str, value: Json) -> bool:
+    return field in found and (found[field] == value or str(found[field]) == value)
+
+
 def satisfies(live: Json, wanted: Json) -> bool:
     if isinstance(wanted, dict) and isinstance(live, dict):
         return all(satisfies(live.get(key), value) for key, value in wanted.items())
@@ -140,6 +147,14 @@ def conflicts(properties: JsonMap, *names: str) -> Iterable[str]:
 def needs_one(properties: JsonMap, *names: str) -> Iterable[str]:
     if not any(properties.get(name) for name in names):
         yield f"Give at least one of these: {', '.join(names)}."
+
+
+def block_claims(cidr: Json, place: str) -> list[str]:
+    """Blocks that share an end overlap, as a block does with the one that it grows or shrinks to."""
+    if not cidr or not isinstance(cidr, str):
+        return []
+    block = ipaddress.ip_network(cidr, strict=False)
+    return [f"block with {end} in {place}" for end in (block.network_address, block.broadcast_address)]
 
 
 def entries(value: Json) -> list[JsonMap]:

@@ -9,10 +9,11 @@ from stoker.resources.markers import Unmarked
 from stoker.resources.neutron import base, order
 from stoker.resources.neutron.base import NETWORK
 from stoker.resources.neutron.links import Link
-from stoker.resources.outcomes import Failed, Gone
+from stoker.resources.outcomes import Failed, Gone, MustReplace
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import Json, JsonMap
 
+ICMP6 = "ipv6-icmp"  # Neutron's name for it
 ROUTED = (order.ANY_INTERFACE, order.ANY_GATEWAY)
 PORT = Property("string", "The port that it leads to.", update=True, refers_to="neutron.port")
 FIXED_ADDRESS = Property("string", "Which of the port's addresses it leads to.", update=True, custom="ip_addr")
@@ -43,8 +44,10 @@ class FloatingIP(base.NeutronType):
         "port_id": PORT,
         "fixed_ip_address": FIXED_ADDRESS,
         "floating_ip_address": Property("string", "The address itself.", custom="ip_addr"),
-        "dns_name": Property("string", "Its name in DNS.", update=True, custom="rel_dns_name"),
-        "dns_domain": Property("string", "The domain of that name.", update=True, custom="dns_domain"),
+        "dns_name": Property(
+            "string", "Its name in DNS. Neutron refuses to change it later.", update=True, custom="rel_dns_name"
+        ),
+        "dns_domain": Property("string", "The domain of that name, likewise.", update=True, custom="dns_domain"),
     }
     attributes = {
         "router_id": Attribute("string", "The router that serves it.", live=True),
@@ -73,6 +76,9 @@ class FloatingIP(base.NeutronType):
 
     async def update_body(self, resource: Existing) -> JsonMap:
         body = await super().update_body(resource)
+        for name in ("dns_name", "dns_domain"):  # refused even unchanged, as a rollback would send them
+            if resource.properties.get(name) == resource.previous.get(name):
+                body.pop(name, None)
         if resource.changed & {"port_id", "fixed_ip_address"}:
             body.pop("fixed_ip_address", None)
             body |= _target(resource.properties)
@@ -176,4 +182,14 @@ class PortForward(base.NeutronType):
 
     def to_wire(self, resource: Draft, properties: JsonMap) -> JsonMap:
         inside = resource.properties.get("internal_port_number", resource.properties["external_port"])
-        return super().to_wire(resource, properties | {"internal_port_number": inside})
+        body = super().to_wire(resource, properties | {"internal_port_number": inside})
+        return body | {"protocol": ICMP6} if body.get("protocol") == "icmp6" else body
+
+    def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
+        return super().from_wire(resource, found) | ({"protocol": "icmp6"} if found["protocol"] == ICMP6 else {})
+
+    async def update(self, resource: Existing) -> None:
+        try:
+            await super().update(resource)
+        except Gone:  # Neutron deletes a forwarding when its port loses the address
+            raise MustReplace from None

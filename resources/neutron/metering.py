@@ -1,11 +1,13 @@
 """Counters of the traffic through routers, from Neutron's metering extension."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from stoker.resources.markers import Unmarked
 from stoker.resources.neutron import base
 from stoker.resources.neutron.vpn import echoed
 from stoker.schemas.properties import Property
+from stoker.schemas.values import JsonMap
 
 
 class Label(base.NeutronType):
@@ -30,3 +32,8 @@ class Rule(base.NeutronType):
         "excluded": Property("boolean", "Whether this traffic is left out of the count.", default=False),
     }
     attributes = echoed(properties)
+
+    def claims(self, properties: JsonMap) -> Iterable[str]:
+        """Of a label's rules, no two that count the same way may overlap."""
+        way = "{direction} of label {metering_label_id}, excluded {excluded}".format_map(properties)
+        return base.block_claims(properties["remote_ip_prefix"], way)

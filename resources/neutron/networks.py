@@ -95,6 +95,7 @@ class ProviderNet(Network):
         "segmentation_id": "provider:segmentation_id",
         "router_external": "router:external",
     }
+    set_once = ("availability_zone_hints", "provider:network_type", "provider:physical_network")
     cleared = Network.cleared | {"physical_network": None, "segmentation_id": None}
     properties = {
         "name": base.NAME,
@@ -107,7 +108,9 @@ class ProviderNet(Network):
         "router_external": Property("boolean", "Whether routers may use it as a gateway.", default=False, update=True),
         "tags": base.TAGS,
         "dns_domain": DNS_DOMAIN,
-        "availability_zone_hints": Property("list", "The zones in which its services should run.", update=True),
+        "availability_zone_hints": Property(
+            "list", "The zones in which its services should run. Neutron refuses to change them.", update=True
+        ),
         "tenant_id": base.OWNER,
     }
     attributes = LIVE_ATTRIBUTES

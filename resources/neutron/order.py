@@ -20,3 +20,7 @@ def interfaces_of(router: Json) -> Hashable:
 
 def gateway_of(router: Json) -> Hashable:
     return "neutron.gateway", router
+
+
+def user_of(port: Json) -> Hashable:
+    return "neutron.user", port

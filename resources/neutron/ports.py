@@ -6,7 +6,7 @@ from dataclasses import replace
 from stoker.resources import lookups
 from stoker.resources.cloud import Cloud, Refused
 from stoker.resources.contract import Draft, Existing
-from stoker.resources.neutron import base, order
+from stoker.resources.neutron import base, following, order
 from stoker.resources.neutron.base import NETWORK
 from stoker.resources.outcomes import Gone, Transient
 from stoker.schemas.properties import Attribute, Property
@@ -51,7 +51,8 @@ class Port(base.NeutronType):
     path, envelope = "/ports", "port"
     states = base.STATES
     wire = {"network": "network_id", "qos_policy": "qos_policy_id", "replacement_policy": None, "no_fixed_ips": None}
-    cleared = {"port_security_enabled": True, "propagate_uplink_status": False}
+    cleared = {"port_security_enabled": True, "propagate_uplink_status": True}
+    set_once = ("propagate_uplink_status",)  # before 2025.1
     properties = {
         "name": base.NAME,
         "network": Property(
@@ -148,6 +149,20 @@ class Port(base.NeutronType):
         if "no_fixed_ips" in resource.changed and "fixed_ips" not in body:
             body |= await self._first_addresses(resource)
         return await _with_group_ids(resource.cloud, body)
+
+    async def change(self, resource: Existing, body: JsonMap) -> None:
+        if "fixed_ips" in body:
+            await following.set_aside(resource, body["fixed_ips"])
+        try:
+            await super().change(resource, body)
+        except Refused as error:
+            if not isinstance(error, Transient):  # the port is as it was
+                await following.bring_back(resource)
+            raise
+
+    async def update(self, resource: Existing) -> None:
+        await super().update(resource)
+        await following.bring_back(resource)
 
     async def release(self, resource: Existing) -> bool:
         """`changed` holds the claims that a successor wants."""

@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from stoker.resources.contract import Draft
 from stoker.resources.markers import Unmarked
 from stoker.resources.neutron import base
+from stoker.resources.outcomes import Failed
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import JsonMap
 
 DSCP_MARKS = (0, *range(8, 41, 2), 46, 48, 56)
 IN_POLICY = {
     "policy": Property("string", "The policy that holds it.", required=True, refers_to="neutron.qos_policy"),
-    "tenant_id": base.OWNER,
+    "tenant_id": Property("string", "The project that owns it, which can only be the policy's."),
 }
 
 
@@ -42,9 +43,17 @@ class Rule(base.NeutronType):
     marker = Unmarked(("direction",))
     unique = True
     shared_polls = False
+    wire = {"tenant_id": None}
 
     def claims(self, properties: JsonMap) -> Iterable[str]:
         return [f"{properties.get('direction', 'only')} {self.title} of policy {properties.get('policy')}"]
+
+    async def create_body(self, resource: Draft) -> JsonMap:
+        if owner := resource.properties.get("tenant_id"):
+            policy = (await self.call(resource, "GET", f"{Policy.path}/{resource.properties['policy']}"))["policy"]
+            if policy["tenant_id"] != owner:
+                raise Failed(f"A rule belongs to the project of its policy, which is {policy['tenant_id']}.")
+        return await super().create_body(resource)
 
     async def search(self, resource: Draft, query: JsonMap) -> list[JsonMap]:
         """Neutron refuses to filter some kinds of rule by direction."""

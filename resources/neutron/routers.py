@@ -28,6 +28,7 @@ class Router(base.NeutronType):
     path, envelope = "/routers", "router"
     states = base.STATES
     wire = {"l3_agent_ids": None, "l3_agent_id": None}
+    set_once = ("availability_zone_hints",)
     properties = {
         "name": base.NAME,
         GATEWAY: Property("map", "Its way out.", update=True, fields=GATEWAY_FIELDS),
@@ -37,7 +38,9 @@ class Router(base.NeutronType):
         "l3_agent_ids": Property("list", "The agents that host it.", update=True, items=Property("string")),
         "distributed": Property("boolean", "Whether it runs on every compute host."),
         "ha": Property("boolean", "Whether it has standby copies."),
-        "availability_zone_hints": Property("list", "The zones in which it should run.", update=True),
+        "availability_zone_hints": Property(
+            "list", "The zones in which it should run. Neutron refuses to change them.", update=True
+        ),
         "tags": base.TAGS,
         "tenant_id": base.OWNER,
     }

@@ -44,8 +44,6 @@ def _essence(rule: JsonMap) -> JsonMap:
     kept = {name: rule[name] for name in (*RULE_FIELDS, "remote_group_id") if rule.get(name) not in (None, "")}
     if (kept.get("port_range_min"), kept.get("port_range_max")) == (1, 65535):
         del kept["port_range_min"], kept["port_range_max"]
-    if kept.get("ethertype") == "IPv6" and kept.get("protocol") in ("icmp", "icmpv6"):
-        kept["protocol"] = "ipv6-icmp"
     if kept["ethertype"] == "IPv6" and kept.get("protocol") in IPV6_SPELLINGS:
         kept["protocol"] = IPV6_SPELLINGS[kept["protocol"]]
     if "remote_ip_prefix" in kept:

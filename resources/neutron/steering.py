@@ -1,12 +1,19 @@
 """Traffic that is copied to a port (Tap as a Service), or led through a chain of them (service function chaining)."""
 
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
+from typing import ClassVar
 
-from stoker.resources.neutron import base
+from stoker.resources.contract import Draft, Existing
+from stoker.resources.neutron import base, order
 from stoker.resources.neutron.vpn import NAMED
+from stoker.resources.rest import States
 from stoker.schemas.properties import Property
+from stoker.schemas.values import Json, JsonMap
 
 TAP_NAMED = {name: replace(declared, default="") for name, declared in NAMED.items()}
+# DOWN until an agent has set it up, which it cannot while the port is not plugged in.
+TAP_STATES = States(ready={"ACTIVE", "DOWN"}, busy={"PENDING_CREATE", "PENDING_UPDATE"}, error={"ERROR"})
 PORT_NUMBERS = {
     f"{end}_port_range_{bound}": Property("integer", f"The {word} {end} port number.", range=(1, 65535))
     for end in ("source", "destination")
@@ -22,9 +29,14 @@ def _ids(meaning: str, kind: str) -> Property:
     return Property("list", meaning, required=True, update=True, items=Property("string", refers_to=f"neutron.{kind}"))
 
 
+def _held(role: str, ids: Json) -> list[str]:
+    return [f"{role} {each}" for each in ids] if isinstance(ids, list) else []
+
+
 class TapService(base.NeutronType):
     description = "A port that receives copies of other ports' traffic."
     path, envelope = "/taas/tap_services", "tap_service"
+    states = TAP_STATES
     wire = {"port": "port_id"}
     properties = TAP_NAMED | {"port": _port("Where the copies go.")}
 
@@ -32,6 +44,7 @@ class TapService(base.NeutronType):
 class TapFlow(base.NeutronType):
     description = "Copies one port's traffic to a tap service."
     path, envelope = "/taas/tap_flows", "tap_flow"
+    states = TAP_STATES
     wire = {"port": "source_port", "tap_service": "tap_service_id"}
     properties = TAP_NAMED | {
         "port": _port("The port that is listened to."),
@@ -41,20 +54,49 @@ class TapFlow(base.NeutronType):
     }
 
 
-class PortPair(base.NeutronType):
+class Correlated(base.NeutronType):
+    """Neutron counts on a "correlation" among the parameters. It takes a pair without, which then fits no group."""
+
+    parameters: ClassVar[str]
+
+    async def create_body(self, resource: Draft) -> JsonMap:
+        body = await super().create_body(resource)
+        return body | {self.parameters: self.properties[self.parameters].default | body[self.parameters]}
+
+
+class PortPair(Correlated):
     description = "The way into and out of one server that handles passing traffic."
     path, envelope = "/sfc/port_pairs", "port_pair"
+    parameters = "service_function_parameters"
     properties = NAMED | {
         "ingress": _port("The way in."),
         "egress": _port("The way out, which may be the same port."),
         "service_function_parameters": Property("map", "Settings for the driver.", default={"correlation": None}),
     }
 
+    def follows(self, properties: JsonMap) -> Iterable[Hashable]:
+        """Neutron pairs only ports that are plugged into one server."""
+        return [order.user_of(properties.get(end)) for end in ("ingress", "egress")]
+
+    def claims(self, properties: JsonMap) -> Iterable[str]:
+        return ["pair of ports {ingress} and {egress}".format_map(properties)]
+
 
 class PortPairGroup(base.NeutronType):
     description = "Port pairs that share the work of one step in a chain."
     path, envelope = "/sfc/port_pair_groups", "port_pair_group"
     properties = NAMED | {"port_pairs": _ids("The pairs.", "port_pair")}
+
+    def claims(self, properties: JsonMap) -> Iterable[str]:
+        return _held("group of pair", properties["port_pairs"])
+
+    async def release(self, resource: Existing) -> bool:
+        """A chain may still hold the group, which could then not be deleted."""
+        await self.change(resource, {"port_pairs": []})
+        return True
+
+    async def restore(self, resource: Existing) -> None:
+        await self.change(resource, {"port_pairs": resource.properties["port_pairs"]})
 
 
 class FlowClassifier(base.NeutronType):
@@ -72,11 +114,22 @@ class FlowClassifier(base.NeutronType):
     }
 
 
-class PortChain(base.NeutronType):
+class PortChain(Correlated):
     description = "Leads traffic through groups of port pairs, in order."
     path, envelope = "/sfc/port_chains", "port_chain"
+    parameters = "chain_parameters"
     properties = NAMED | {
         "port_pair_groups": _ids("The steps.", "port_pair_group"),
         "flow_classifiers": replace(_ids("The traffic.", "flow_classifier"), required=False, default=[]),
         "chain_parameters": Property("map", "Settings for the driver.", default={"correlation": "mpls"}),
     }
+
+    def claims(self, properties: JsonMap) -> Iterable[str]:
+        """No two chains have the same steps, or share a classifier."""
+        steps = f"chain through {properties['port_pair_groups']}"
+        return [steps, *_held("chain of classifier", properties["flow_classifiers"])]
+
+    async def live_properties(self, resource: Existing) -> JsonMap:
+        """Here the order matters."""
+        steps = (await self.fetch(resource))["port_pair_groups"]
+        return await super().live_properties(resource) | {"port_pair_groups": steps}

@@ -22,6 +22,7 @@ class Subnet(base.NeutronType):
     description = "A block of addresses on a network."
     path, envelope = "/subnets", "subnet"
     wire = {"network": "network_id", "subnetpool": "subnetpool_id", "segment": "segment_id"}
+    set_once = ("segment_id",)
     properties = {
         "network": Property(
             "string", "The network that it is on.", required=True, refers_to="neutron.network", old_names=["network_id"]
@@ -80,8 +81,7 @@ class Subnet(base.NeutronType):
         return [order.subnets_of(properties.get("network"))]
 
     def claims(self, properties: JsonMap) -> Iterable[str]:
-        if base.given(properties, "cidr"):
-            yield f"block {properties['cidr']} on network {properties.get('network')}"
+        return base.block_claims(properties.get("cidr"), f"network {properties.get('network')}")
 
     def to_wire(self, resource: Draft, properties: JsonMap) -> JsonMap:
         body = super().to_wire(resource, properties)

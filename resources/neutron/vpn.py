@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.neutron import base, order
+from stoker.resources.outcomes import Conflict, MustReplace, NotYet
 from stoker.resources.rest import States
 from stoker.schemas.properties import Attribute, Property, Schema
-from stoker.schemas.values import JsonMap
+from stoker.schemas.values import Json, JsonMap
 
 # A service stays PENDING_CREATE until it has a connection, so waiting for more would never end.
 STATES = States(ready={"ACTIVE", "DOWN", "PENDING_CREATE"}, busy={"PENDING_UPDATE"}, error={"ERROR"})
@@ -57,7 +58,33 @@ def echoed(schema: Schema) -> dict[str, Attribute]:
     return same | {"tenant_id": Attribute("string", "The project that owns it.")}
 
 
-class IKEPolicy(base.NeutronType):
+class Policy(base.NeutronType):
+    """Neutron changes nothing about a policy while a connection uses it, not even its name."""
+
+    async def update(self, resource: Existing) -> None:
+        try:
+            await super().update(resource)
+        except Conflict:
+            raise MustReplace from None
+
+
+class Pending(base.NeutronType):
+    """Neutron changes nothing about these while their status is pending, so the marker stays in the description."""
+
+    async def configure(self, resource: Existing) -> None:
+        pass
+
+    async def change(self, resource: Existing, body: JsonMap) -> None:
+        status = (await self.fetch(resource))["status"]
+        if status.startswith("PENDING"):
+            raise await self.while_pending(resource, status)
+        await super().change(resource, body)
+
+    async def while_pending(self, resource: Existing, status: str) -> Exception:
+        return NotYet(f"The {self.title} is {status}")
+
+
+class IKEPolicy(Policy):
     description = "How two sites agree on keys."
     path, envelope, plural = "/vpn/ikepolicies", "ikepolicy", "ikepolicies"
     cleared = {"lifetime": {"units": "seconds", "value": 3600}}
@@ -69,7 +96,7 @@ class IKEPolicy(base.NeutronType):
     attributes = echoed(properties)
 
 
-class IPsecPolicy(base.NeutronType):
+class IPsecPolicy(Policy):
     description = "How the traffic between two sites is protected."
     path, envelope, plural = "/vpn/ipsecpolicies", "ipsecpolicy", "ipsecpolicies"
     properties = NAMED | {
@@ -80,7 +107,7 @@ class IPsecPolicy(base.NeutronType):
     attributes = echoed(properties)
 
 
-class VPNService(base.NeutronType):
+class VPNService(Pending):
     description = "The local end of VPNs: one subnet, behind a router that has a gateway."
     path, envelope = "/vpn/vpnservices", "vpnservice"
     states = STATES
@@ -99,8 +126,15 @@ class VPNService(base.NeutronType):
     def follows(self, properties: JsonMap) -> Iterable[Hashable]:
         return [order.interfaces_of(properties.get("router")), order.gateway_of(properties.get("router"))]
 
+    async def while_pending(self, resource: Existing, status: str) -> Exception:
+        """Only a connection ends that status. Without one, nothing is lost with the service."""
+        query = {"vpnservice_id": resource.id}
+        if await resource.cloud.list(base.NETWORK, SiteConnection.path, "ipsec_site_connections", query=query):
+            return await super().while_pending(resource, status)
+        return MustReplace()
 
-class SiteConnection(base.NeutronType):
+
+class SiteConnection(Pending):
     description = "A tunnel to one other site. It is complete when it is set up, whether or not the peer answers."
     path, envelope = "/vpn/ipsec-site-connections", "ipsec_site_connection"
     states = replace(STATES, ready={"ACTIVE", "DOWN"}, busy={"PENDING_CREATE", "PENDING_UPDATE"})
@@ -133,3 +167,8 @@ class SiteConnection(base.NeutronType):
 
     def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
         return {name: found[name] for name in (*NAMED, "admin_state_up")}
+
+    async def attribute(self, resource: Existing, name: str) -> Json:
+        """Neutron shows the key in the clear. Only the attribute that is marked as a secret may give it."""
+        value = await super().attribute(resource, name)
+        return {field: value[field] for field in value if field != "psk"} if value and name == "show" else value

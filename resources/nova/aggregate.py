@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from stoker.resources.contract import Draft, Existing
-from stoker.resources.nova.pairs import differences
+from stoker.resources.nova.pairs import as_specs, as_written, differences
 from stoker.resources.rest import RestType
 from stoker.schemas.properties import Property
 from stoker.schemas.values import JsonMap
@@ -26,13 +26,19 @@ class HostAggregate(RestType):
     def claims(self, properties: JsonMap) -> Iterable[str]:
         return [f"host aggregate {properties['name']}"]
 
+    def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
+        hosts = resource.properties.get("hosts", [])
+        return super().from_wire(resource, found) | {
+            "hosts": hosts if set(hosts) == set(found["hosts"]) else found["hosts"],
+            "metadata": as_written(resource.properties["metadata"], _metadata(resource, found)),
+        }
+
     async def search(self, resource: Draft, query: JsonMap) -> list[JsonMap]:
         return await super().search(resource, {})
 
     async def configure(self, resource: Existing) -> None:
         found = await self.fetch(resource)
-        wanted = {key: str(value) for key, value in resource.properties["metadata"].items()}
-        present = {key: value for key, value in found["metadata"].items() if key != ZONE}
+        wanted, present = as_specs(resource.properties["metadata"]), _metadata(resource, found)
         if wanted != present:
             await self._act(resource, "set_metadata", {"metadata": dict.fromkeys(present) | wanted})
         await self._set_hosts(resource, found, resource.properties.get("hosts", ()))
@@ -51,3 +57,9 @@ class HostAggregate(RestType):
 
     async def _act(self, resource: Existing, action: str, body: JsonMap) -> None:
         await self.call(resource, "POST", f"{self.url(resource)}/action", {action: body})
+
+
+def _metadata(resource: Existing, found: JsonMap) -> JsonMap:
+    """Without the zone, unless the template sets it there."""
+    pairs = found["metadata"]
+    return {key: pairs[key] for key in pairs if key != ZONE or key in resource.properties["metadata"]}

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.markers import ChosenId
-from stoker.resources.nova.pairs import differences, set_extra_specs
+from stoker.resources.nova.pairs import as_written, differences, set_extra_specs
 from stoker.resources.rest import RestType
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import JsonMap
@@ -58,9 +58,7 @@ class Flavor(RestType):
 
     def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
         """All else about a flavor is fixed."""
-        wanted = resource.properties.get("extra_specs", {})
-        same = found["extra_specs"] == {key: str(value) for key, value in wanted.items()}
-        return {"extra_specs": wanted if same else found["extra_specs"]}
+        return {"extra_specs": as_written(resource.properties.get("extra_specs"), found["extra_specs"])}
 
     async def search(self, resource: Draft, query: JsonMap) -> list[JsonMap]:
         return await super().search(resource, {"is_public": "None"})

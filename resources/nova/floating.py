@@ -49,6 +49,7 @@ class FloatingIPAssociation(Link):
     service = "compute"
     title = "association"
     exclusive = False
+    always_updates = True  # the server may have a new port, though its id is the same
     properties = {
         "server_id": Property("string", "The server.", required=True, update=True, refers_to="nova.server"),
         "floating_ip": Property("string", "The id of the floating IP.", required=True, update=True),

@@ -15,9 +15,19 @@ def as_text(pairs: JsonMap | None) -> dict[str, str]:
     return {key: value if isinstance(value, str) else json.dumps(value) for key, value in (pairs or {}).items()}
 
 
+def as_specs(pairs: JsonMap | None) -> dict[str, str]:
+    """Schedulers compare extra specs with Python's "True", which JSON would spell otherwise."""
+    return {key: str(value) for key, value in (pairs or {}).items()}
+
+
+def as_written(wanted: JsonMap | None, present: JsonMap) -> JsonMap | None:
+    """For drift: the specs in the template's own words, if they are what the service holds."""
+    return wanted if as_specs(wanted) == present else present
+
+
 async def set_extra_specs(resource: Existing, service: str, url: str, wanted: JsonMap | None) -> None:
     """A POST only adds, so each key that is no longer wanted is deleted."""
-    specs = {key: str(value) for key, value in (wanted or {}).items()}
+    specs = as_specs(wanted)
     present = (await resource.cloud.get(service, url))["extra_specs"]
     for key in present.keys() - specs.keys():
         with suppress(Gone):

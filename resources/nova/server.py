@@ -7,6 +7,7 @@ from stoker.resources.cinder import attaching
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.guests.server import GuestServer, transport_properties
 from stoker.resources.markers import InTags
+from stoker.resources.neutron import order
 from stoker.resources.nova import addresses, changes, disks, images, interfaces, networks
 from stoker.resources.nova.pairs import as_text
 from stoker.resources.nova.server_schema import ATTRIBUTES, PROPERTIES
@@ -17,6 +18,7 @@ from stoker.schemas.values import UNKNOWN, Json, JsonMap, select
 
 TASK: Final = "OS-EXT-STS:task_state"
 NAME_LENGTH = 53  # it becomes a host name, which with Nova's domain may not pass 63
+MOST_TAGS = 50
 REPLACING_POLICIES = {name: f"{name}_update_policy" for name in ("flavor", "image", "user_data")}
 BUSY = {"BUILD", "REBUILD", "RESIZE", "REVERT_RESIZE", "REBOOT", "HARD_REBOOT", "MIGRATING", "PASSWORD"}
 # A server that its owner has stopped is still a healthy one, which no update should replace.
@@ -49,6 +51,8 @@ class Server(GuestServer, RestType):
     def validate(self, properties: JsonMap) -> Iterable[str]:
         yield from disks.disk_problems(properties)
         yield from networks.network_problems(properties)
+        if properties.get("reservation_id") not in (None, "", UNKNOWN):
+            yield "reservation_id cannot be set: Nova chooses it."
         if properties["personality"] not in ({}, UNKNOWN) and _has_volume_types(properties):
             yield "No version of Nova's API takes both personality and a block device's volume_type."
 
@@ -67,6 +71,9 @@ class Server(GuestServer, RestType):
         rebuilt = "image" in changed or ("user_data" in changed and properties["user_data_update_policy"] == "REBUILD")
         return "its root disk, which is rebuilt" if rebuilt else None
 
+    def provides(self, properties: JsonMap) -> Iterable[Hashable]:
+        return [order.user_of(entry["port"]) for entry in networks.entries_of(properties) if "port" in entry]
+
     def follows(self, properties: JsonMap) -> Iterable[Hashable]:
         return networks.follows(properties)
 
@@ -81,7 +88,7 @@ class Server(GuestServer, RestType):
         return f"{stem if len(stem) <= spare else f'{stem[:2]}-{stem[3 - spare :]}'}-{suffix}"
 
     def to_wire(self, resource: Draft, properties: JsonMap) -> JsonMap:
-        plain = ("name", "key_name", "availability_zone", "config_drive", "tags")
+        plain = ("name", "key_name", "availability_zone", "config_drive")
         renamed = {
             "flavor": "flavorRef",
             "image": "imageRef",
@@ -124,7 +131,8 @@ class Server(GuestServer, RestType):
 
     async def create(self, resource: Draft) -> str:
         await self.prepare_guest(resource)
-        body = self.marker.stamp(await self.create_body(resource), resource.token)
+        body = await self.create_body(resource)
+        body = self.marker.stamp(body | {"tags": _tags(resource)[: MOST_TAGS - 1]}, resource.token)
         if user_data := await self.user_data(resource):
             body["user_data"] = changes.encoded(user_data)
         request = {"server": body}
@@ -141,6 +149,9 @@ class Server(GuestServer, RestType):
 
     async def configure(self, resource: Existing) -> None:
         await interfaces.point_floating_ips(resource)
+        if len(_tags(resource)) >= MOST_TAGS:
+            await self._at_rest(resource)  # Nova tags no server that it is building
+            await self._set_tags(resource)
 
     async def observe(self, resource: Existing) -> JsonMap:
         server = await self.fetch(resource)
@@ -252,9 +263,17 @@ class Server(GuestServer, RestType):
         if "metadata" in resource.changed:
             await self.call(resource, "PUT", f"{url}/metadata", {"metadata": body.get("metadata", {})})
         if "tags" in resource.changed:
-            await self.call(
-                resource, "PUT", f"{url}/tags", self.marker.stamp({"tags": body.get("tags")}, resource.token)
-            )
+            await self._set_tags(resource)
+
+    async def _set_tags(self, resource: Existing) -> None:
+        """The id is stored by now, so the marker can give its place to the template's last tag."""
+        body = {"tags": _tags(resource)}
+        marked = self.marker.stamp(body, resource.token) if len(body["tags"]) < MOST_TAGS else body
+        await self.call(resource, "PUT", f"{self.url(resource)}/tags", marked)
+
+
+def _tags(resource: Draft) -> list[str]:
+    return list(dict.fromkeys(resource.properties.get("tags", ())))
 
 
 def _has_volume_types(properties: JsonMap) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from stoker.resources.contract import Draft
 from stoker.resources.rest import RestType
 from stoker.schemas.properties import Property
-from stoker.schemas.values import JsonMap, select
+from stoker.schemas.values import JsonMap, is_known, select
 
 
 class ServerGroup(RestType):
@@ -29,8 +29,9 @@ class ServerGroup(RestType):
     }
 
     def validate(self, properties: JsonMap) -> Iterable[str]:
-        if properties["policies"] == []:
-            yield "A server group needs a policy."
+        policies = properties["policies"]
+        if isinstance(policies, list) and is_known(policies) and len(set(policies)) != 1:
+            yield "A server group has exactly one policy."
 
     def to_wire(self, resource: Draft, properties: JsonMap) -> JsonMap:
         body = super().to_wire(resource, properties) | {"policy": properties["policies"][0]}

@@ -28,7 +28,7 @@ PROPERTIES: Schema = {
     "admin_user": Property("string", "Ignored: the image decides the user's name.", support="hidden"),
     "availability_zone": Property("string", "The zone to run in."),
     "scheduler_hints": Property("map", "Hints for Nova's choice of a host, such as a server group."),
-    "reservation_id": Property("string", "Ignored, since Nova chooses this itself."),
+    "reservation_id": Property("string", "Refused, since Nova chooses this itself."),
     "networks": NETWORKS,
     "security_groups": Property("list", "Names or ids of groups, for the ports that the server makes.", default=[]),
     **DISK_PROPERTIES,
@@ -38,7 +38,7 @@ PROPERTIES: Schema = {
     "metadata": Property(
         "map", "Keys and values for the guest. One that is no string becomes JSON.", default={}, update=True
     ),
-    "tags": Property("list", "The server's tags, 49 at most.", update=True, items=Property("string")),
+    "tags": Property("list", "The server's tags.", update=True, items=Property("string")),
     **guest_properties,
 }
 

@@ -1,5 +1,7 @@
 """Volume types, with their access lists and encryption."""
 
+from dataclasses import replace
+
 from stoker.sandbox.actions import add_actions, add_extra_specs, grant
 from stoker.sandbox.collection import Collection
 from stoker.sandbox.service import Answer, Call, Caller, Refuse, require_admin
@@ -41,6 +43,8 @@ class VolumeTypes(Collection):
         return name != "is_public" or wanted == ["None"] or super().matches(shown, name, wanted)
 
     def handle_list(self, call: Call) -> Json:
+        if call.caller.admin:  # who sees every type, but is given the private ones only on request
+            call = replace(call, query={"is_public": ["True"], **call.query})
         return {key.replace("s_links", "_links"): value for key, value in super().handle_list(call).items()}
 
     def on_create(self, caller: Caller, new: JsonMap) -> None:

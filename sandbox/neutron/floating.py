@@ -85,6 +85,8 @@ class PortForwardings(NeutronCollection):
     updatable = (*required[1:], *defaults)
 
     def on_create(self, caller: Caller, new: JsonMap) -> None:
+        if new["protocol"] not in ("tcp", "udp", "icmp", "ipv6-icmp", "sctp", "dccp"):
+            raise Refuse(400, f"Invalid input for protocol: {new['protocol']}.", "HTTPBadRequest")
         floating = self.world.tables["floatingips"][new["floatingip_id"]]
         if floating["port_id"]:
             raise Refuse(409, f"Floating IP {floating['id']} is associated with a port.", "FloatingIPInUse")

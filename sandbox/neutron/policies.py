@@ -13,6 +13,8 @@ class QosRules(NeutronCollection):
     defaults: ClassVar[JsonMap] = {"direction": "egress"}
 
     def on_create(self, caller: Caller, new: JsonMap) -> None:
+        if "project_id" in new:
+            raise Refuse(400, "Unrecognized attribute(s) 'tenant_id, project_id'", "HTTPBadRequest")
         rivals = self.all(qos_policy_id=new["qos_policy_id"], direction=new.get("direction"))
         if any(rival["id"] != new["id"] for rival in rivals):
             raise Refuse(409, "The rule conflicts with one that already exists in the policy.", "QoSRulesConflict")

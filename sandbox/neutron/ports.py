@@ -29,7 +29,7 @@ class Ports(NeutronCollection):
             "qos_policy_id": None,
             "dns_name": "",
             "dns_domain": "",
-            "propagate_uplink_status": False,
+            "propagate_uplink_status": True,
             "binding:vnic_type": "normal",
             "binding:host_id": "",
             "binding:profile": {},
@@ -58,11 +58,19 @@ class Ports(NeutronCollection):
                 raise Refuse(409, f"Port {found['id']} is already bound.", "PortBound")
             changes["mac_address"] = self._mac(found, changes["mac_address"])
         if "fixed_ips" in changes:
+            named = {entry.get("ip_address") for entry in changes["fixed_ips"]}
+            if any(each["fixed_ip_address"] not in named for each in self.others("floatingips", port_id=found["id"])):
+                raise Refuse(400, f"An address of port {found['id']} has a floating IP, and must stay.", "BadRequest")
             changes["fixed_ips"] = self._addresses(found, changes["fixed_ips"])
         after = found | changes
         self._check_security(caller, after)
         if "allowed_address_pairs" in changes:
             changes["allowed_address_pairs"] = after["allowed_address_pairs"]
+        # A forwarding goes with its address.
+        kept = {entry["ip_address"] for entry in after["fixed_ips"]}
+        for entry in found["fixed_ips"]:
+            if kept and entry["ip_address"] not in kept:
+                self.sweep("port_forwardings", internal_port_id=found["id"], internal_ip_address=entry["ip_address"])
 
     def on_delete(self, caller: Caller, found: JsonMap) -> None:
         if found["device_owner"].startswith("network:") and found["device_id"] in self.world.tables["routers"]:

@@ -68,6 +68,7 @@ class Servers(Collection):
         version = call.version if call else ()
         flavor, groups = found["_flavor"], self.world.tables["security_groups"]
         sizes = {name: flavor[name] for name in ("vcpus", "ram", "disk", "swap", "extra_specs")}
+        sizes["ephemeral"] = flavor["OS-FLV-EXT-DATA:ephemeral"]
         ports = interfaces.ports_of(self.world, found)
         shown = super().view(found) | {
             "created": found["created_at"],

@@ -18,13 +18,17 @@ RAN_ON_A_REAL_SERVICE = {
             VPC VPCGatewayAttachment Volume VolumeAttachment
         """,
         "OS::Cinder": "EncryptedVolumeType QoSAssociation QoSSpecs Quota Volume VolumeAttachment VolumeType",
-        "OS::Keystone": "Domain Endpoint Group Project Region Role Service User UserRoleAssignment",
+        "OS::Glance": "WebImage",
+        "OS::Keystone": """
+            Domain Endpoint Group GroupRoleAssignment Project Region Role Service User UserRoleAssignment
+        """,
         "OS::Mistral": "CronTrigger Workflow",
         "OS::Neutron": """
             AddressScope ExtraRoute ExtraRouteSet FloatingIP FloatingIPAssociation FloatingIPPortForward Net Port
             ProviderNet QoSBandwidthLimitRule QoSDscpMarkingRule QoSMinimumBandwidthRule QoSMinimumPacketRateRule
             QoSPolicy Quota RBACPolicy Router RouterGateway RouterInterface SecurityGroup SecurityGroupRule Segment
-            Subnet SubnetPool Trunk
+            Subnet SubnetPool Trunk IKEPolicy IPsecPolicy IPsecSiteConnection VPNService MeteringLabel MeteringRule
+            FlowClassifier PortChain PortPair PortPairGroup TaaS::TapFlow TaaS::TapService
         """,
         "OS::Nova": "Flavor FloatingIP FloatingIPAssociation HostAggregate KeyPair Quota Server ServerGroup",
         "OS::Sahara": "Cluster ClusterTemplate DataSource ImageRegistry Job JobBinary NodeGroupTemplate",

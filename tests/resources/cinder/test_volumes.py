@@ -12,6 +12,7 @@ from tests.support.compute import (
     template,
     unique,
 )
+from tests.support.optional import drifted, physical_ids
 
 
 def volume(**properties):
@@ -211,3 +212,47 @@ async def test_a_delete_waits_for_a_volume_that_is_being_moved(stoker, sandbox):
     sandbox.world.schedule(0.4, "volumes", volume["id"], "become", {"status": "available"})
     await stack.delete()
     assert [call.status for call in sandbox.calls_to("DELETE", "/volumes/")] == [202]
+
+
+async def test_multiattach_is_met_by_a_type_that_has_it_and_fails_without(stoker, cloud):
+    await require_admin(cloud)
+    kind = resource("Cinder::VolumeType", name=unique("many"), metadata={"multiattach": "<is> True"})
+    stack = await stoker.create(template(kind=kind, data=volume(volume_type=ref("kind"), multiattach=True)))
+    assert (await show_volume(cloud, await stack.physical_id("data")))["multiattach"] is True
+    await stack.delete()
+    stack = await stoker.create(template(data=volume(multiattach=True)), expect="CREATE_FAILED")
+    assert "needs a volume_type" in await stack.reason()
+    await stack.delete()
+
+
+async def test_a_copy_takes_its_size_from_its_source(stoker, cloud):
+    stack = await stoker.create(
+        template(data=volume(size=2), copy=resource("Cinder::Volume", source_volid=ref("data")))
+    )
+    copy = await show_volume(cloud, await stack.physical_id("copy"))
+    assert (copy["size"], copy["source_volid"]) == (2, await stack.physical_id("data"))
+    await stack.delete()
+
+
+async def test_a_private_type_is_found_by_name_and_changed_specs_are_mended(stoker, cloud):
+    await require_admin(cloud)
+    name = unique("private")
+    parts = {
+        "kind": resource("Cinder::VolumeType", name=name, is_public=False, metadata={"mine:a": 1}),
+        "limits": resource("Cinder::QoSSpecs", specs={"read_iops_sec": 5}),
+    }
+    limited = resource("Cinder::QoSAssociation", qos_specs=ref("limits"), volume_types=[name]) | {"depends_on": "kind"}
+    stack = await stoker.create(template(**parts))
+    await stack.update(template(**parts, limited=limited))
+    assert await drifted(stack) == set()
+    ids = await physical_ids(stack)
+    kind, limits = f"/types/{ids['kind']}", f"/qos-specs/{ids['limits']}"
+    await cloud.post("block-storage", f"{kind}/extra_specs", {"extra_specs": {"mine:a": "2"}})
+    await cloud.put("block-storage", limits, {"qos_specs": {"read_iops_sec": "6"}})
+    await cloud.get("block-storage", f"{limits}/disassociate", query={"vol_type_id": ids["kind"]})
+
+    await stack.patch(converge=True)
+    found = (await cloud.get("block-storage", kind))["volume_type"]
+    assert (found["extra_specs"], found["qos_specs_id"]) == ({"mine:a": "1"}, ids["limits"])
+    assert (await cloud.get("block-storage", limits))["qos_specs"]["specs"] == {"read_iops_sec": "5"}
+    await stack.delete()

@@ -32,7 +32,7 @@ async def test_a_download_that_fails_fails_the_resource(stoker, sandbox):
     image = await eventually(
         lambda: next((i for i in sandbox.objects("images").values() if i["status"] == "importing"), None)
     )
-    image.update(status="queued", os_glance_failed_import="file", os_glance_importing_to_stores="")
+    sandbox.world.collections["images"].end_import(image, "queued")  # with one store, Glance notes no failure
     await stack.wait("CREATE_FAILED")
     assert "could not download" in await stack.reason()
     await stack.delete()

@@ -1,7 +1,9 @@
 import uuid
+from types import SimpleNamespace
 
 import pytest
 
+from stoker.resources.keystone.links import link_exists
 from tests.support.optional import drifted, exists, physical_ids, ref, require, writer
 
 template = writer("Keystone")
@@ -137,3 +139,35 @@ async def test_lost_replies_make_nothing_twice(stoker, sandbox, word):
     assert [len(sandbox.calls_to("POST", f"/identity/{table}$")) for table in tables] == [1] * 5
     await stack.delete()
     assert {table: len(sandbox.objects(table)) for table in tables} == before
+
+
+async def test_a_region_moves_under_another_and_out_again(stoker, cloud, word):
+    def regions(**child):
+        return template(top=("Region", {"id": f"{word} top"}), low=("Region", {"id": word, **child}))
+
+    async def parent():
+        return (await cloud.get("identity", f"/regions/{word}"))["region"]["parent_region_id"]
+
+    stack = await stoker.create(regions(parent_region=ref("top")))
+    assert await parent() == f"{word} top"
+    await stack.update(regions())
+    assert await parent() is None
+    await stack.delete()
+
+
+async def test_an_adopted_assignment_takes_its_grants_with_it(start_stoker, cloud, word):
+    stoker = await start_stoker(abandon_and_adopt=True)
+    owner = await stoker.create(template(group=("Group", {}), role=("Role", {}), project=("Project", {})))
+    ids = await physical_ids(owner)
+    grant = {"group": ids["group"], "roles": [{"role": ids["role"], "project": ids["project"]}]}
+    path = "/projects/{project}/groups/{group}/roles/{role}".format_map(ids)
+    await cloud.put("identity", path)
+
+    data = {"template": template(grant=("GroupRoleAssignment", grant)), "resources": {"grant": {"resource_id": word}}}
+    await (await stoker.create(None, adopt_stack_data=data, expect="ADOPT_COMPLETE")).delete()
+    assert not await link_exists(SimpleNamespace(cloud=cloud), path)
+
+    stack = await stoker.create(data["template"])
+    assert await link_exists(SimpleNamespace(cloud=cloud), path)
+    await stack.delete()
+    await owner.delete()

@@ -2,6 +2,7 @@
 
 import pytest
 
+from stoker.resources.registry import find_type
 from tests.support.compute import is_gone, ref, require_admin, resource, server, template, unique
 
 
@@ -97,6 +98,9 @@ async def test_an_aggregate_is_emptied_before_it_is_deleted(stoker, cloud):
     path = f"/os-aggregates/{await stack.physical_id('hosts')}"
     shown = (await cloud.get("compute", path))["aggregate"]
     assert (shown["hosts"], shown["metadata"]) == (["lab"], {"b": "2"})
+    await cloud.post("compute", f"{path}/action", {"remove_host": {"host": "lab"}})
+    await stack.patch(converge=True)
+    assert (await cloud.get("compute", path))["aggregate"]["hosts"] == ["lab"]
     await stack.delete()
     assert await is_gone(cloud, "compute", path)
 
@@ -129,3 +133,26 @@ async def test_a_server_over_the_quota_fails_with_novas_reason(stoker, sandbox, 
     )
     assert "Quota exceeded for instances" in await stack.reason()
     await stack.delete()
+
+
+@pytest.mark.parametrize("kind", ["Nova::Quota", "Cinder::Quota", "Neutron::Quota"])
+async def test_the_service_keeps_every_limit(stoker, cloud, kind):
+    await require_admin(cloud)
+    limits = dict.fromkeys(find_type(f"OS::{kind}").properties.keys() - {"project"}, 321)
+    quota = resource(kind, project=ref("project"), **limits)
+    stack = await stoker.create(
+        template({"kept": ["quota", "show"]}, project=resource("Keystone::Project"), quota=quota)
+    )
+    assert (await stack.outputs())["kept"].items() >= limits.items()
+    await stack.delete()
+
+
+async def test_a_limit_that_nova_only_pretends_to_set_fails(stoker, sandbox):
+    sandbox.world.tables["ignored quotas"]["compute"] = {}
+    try:
+        stack = await stoker.create(
+            template(quota=resource("Nova::Quota", project="alt", cores=7)), expect="CREATE_FAILED"
+        )
+    finally:
+        del sandbox.world.tables["ignored quotas"]["compute"]
+    assert "did not set these limits: cores" in await stack.reason()

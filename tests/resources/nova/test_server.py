@@ -10,6 +10,7 @@ from tests.support.compute import (
     network,
     ref,
     remove_image,
+    require_admin,
     resource,
     server,
     show_server,
@@ -288,3 +289,39 @@ async def test_the_snapshot_policy_leaves_an_image_behind(stoker, sandbox, names
 )
 async def test_a_server_that_cannot_work_is_refused_beforehand(stoker, names, properties, complaint):
     assert complaint in await stoker.refusal(template(web=server(names, **properties)))
+
+
+async def test_a_server_takes_as_many_tags_as_nova_allows(stoker, cloud, names):
+    def tagged(stem):
+        return template(web=server(names, tags=[f"{stem}{number}" for number in range(50)]))
+
+    stack = await stoker.create(tagged("a"))
+    for stem in "ab":
+        await stack.update(tagged(stem))
+        tags = (await show_server(cloud, await stack.physical_id("web")))["tags"]
+        assert set(tags) == {f"{stem}{number}" for number in range(50)}
+    await stack.delete()
+
+
+async def test_what_nova_has_no_place_for_is_refused(stoker, names):
+    assert "reservation_id" in await stoker.refusal(template(web=server(names, reservation_id="r-12345678")))
+    group = resource("Nova::ServerGroup", policies=["affinity", "soft-anti-affinity"])
+    assert "exactly one policy" in await stoker.refusal(template(group=group))
+
+
+async def test_a_server_boots_with_files_local_disks_and_a_tagged_interface(stoker, cloud, names):
+    await require_admin(cloud)
+    disk = {"ephemeral_size": 1, "ephemeral_format": "ext4", "device_type": "disk", "disk_bus": "virtio"}
+    web = server(
+        names,
+        flavor=ref("size"),
+        networks=[{"network": ref("net"), "tag": "front"}],
+        block_device_mapping_v2=[disk, {"swap_size": 16}],
+        personality={"/etc/motd": "hello"},
+        diskConfig="AUTO",
+    )
+    size = resource("Nova::Flavor", ram=128, vcpus=1, disk=1, swap=16, ephemeral=1, rxtx_factor=2)
+    stack = await stoker.create(template(**network(), size=size, web=web))
+    shown = await show_server(cloud, await stack.physical_id("web"))
+    assert (shown["OS-DCF:diskConfig"], shown["flavor"]["swap"], shown["flavor"]["ephemeral"]) == ("AUTO", 16, 1)
+    await stack.delete()

@@ -23,9 +23,10 @@ NEEDS = {
     "vpn": ("OS::Neutron::VPNService", VPN),
     "label": ("OS::Neutron::MeteringLabel", {}),
     "tap": ("OS::Neutron::TaaS::TapService", {"port": "$port"}),
-    "pair": ("OS::Neutron::PortPair", {"ingress": "$port", "egress": "$port"}),
+    "plugged": ("OS::Neutron::Port", {"network": "$net", "device_id": "an-appliance"}),
+    "pair": ("OS::Neutron::PortPair", {"ingress": "$plugged", "egress": "$plugged"}),
     "pairs": ("OS::Neutron::PortPairGroup", {"port_pairs": ["$pair"]}),
-    "flow": ("OS::Neutron::FlowClassifier", {"logical_source_port": "$port"}),
+    "flow": ("OS::Neutron::FlowClassifier", {"logical_source_port": "$port", "protocol": "tcp"}),
 }
 
 EXAMPLES = {
@@ -63,7 +64,7 @@ EXAMPLES = {
     "OS::Neutron::IPsecSiteConnection": Example(
         SITE, NOTE, {"mtu": 1400}, ("ipsec_site_connections", ERROR), extension="vpnaas"
     ),
-    "OS::Neutron::VPNService": Example(VPN, NOTE, error=("vpnservices", ERROR), extension="vpnaas"),
+    "OS::Neutron::VPNService": Example(VPN, error=("vpnservices", ERROR), extension="vpnaas"),
     "OS::Neutron::MeteringLabel": Example({"description": "a"}, replace=NOTE, admin=True, extension="metering"),
     "OS::Neutron::MeteringRule": Example(COUNTED, replace={"direction": "egress"}, admin=True, extension="metering"),
     "OS::Neutron::FlowClassifier": Example(NEEDS["flow"][1], NOTE, {"protocol": "udp"}, extension="sfc"),
