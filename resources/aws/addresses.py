@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from stoker.resources.aws.facade import Facade
+from stoker.resources.aws.routing import external_network, main_router, set_gateway
 from stoker.resources.contract import Draft, Existing, ResourceType
-from stoker.resources.neutron import base, floating
+from stoker.resources.neutron import base, floating, routers
 from stoker.resources.nova import floating as nova
-from stoker.resources.outcomes import Failed
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import Json, JsonMap
 
@@ -50,16 +50,10 @@ def _association(resource: Existing) -> Existing:
     return replace(resource, properties=ends)
 
 
-async def external_network(resource: Draft) -> str:
-    """AWS has one Internet, so templates do not name a network."""
-    query = {"router:external": True, "sort_key": "id", "sort_dir": "asc"}
-    if networks := await resource.cloud.list(base.NETWORK, "/networks", "networks", query=query):
-        return str(networks[0]["id"])
-    raise Failed("The cloud has no external network.")
-
-
 class Association(Facade):
-    description = "Points a floating IP at a server or at a port."
+    description = (
+        "Points a floating IP at a server or at a port. With AllocationId, a VPC that has no gateway gets one."
+    )
     service = "network"
     counterparts = {"InstanceId": "server_id", "NetworkInterfaceId": "port_id"}
     properties = {
@@ -82,3 +76,23 @@ class Association(Facade):
 
     def reshaped(self, known: JsonMap) -> JsonMap:
         return dict.fromkeys(("floating_ip", "floatingip_id"), known.get("EIP") or known.get("AllocationId", ""))
+
+    async def create(self, resource: Draft) -> str:
+        await _open_the_way(resource)
+        return await super().create(resource)
+
+    async def update(self, resource: Existing) -> None:
+        await _open_the_way(resource)
+        await super().update(resource)
+
+
+async def _open_the_way(resource: Draft) -> None:
+    given, cloud = resource.properties, resource.cloud
+    if not given.get("AllocationId"):
+        return
+    query = {"id": port} if (port := given.get("NetworkInterfaceId")) else {"device_id": given["InstanceId"]}
+    for found in (await cloud.list(base.NETWORK, "/ports", "ports", query=query))[:1]:
+        router = await main_router(resource, found["network_id"])
+        if router and not router.get(routers.GATEWAY):
+            address = (await cloud.get(base.NETWORK, f"/floatingips/{given['AllocationId']}"))["floatingip"]
+            await set_gateway(resource, router["id"], address["floating_network_id"])

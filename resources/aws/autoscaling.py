@@ -33,13 +33,13 @@ class AutoScalingGroup(instance_group.InstanceGroup):
     def validate(self, properties: JsonMap) -> Iterable[str]:
         yield from super().validate(properties)
         yield from refusals(properties, "HealthCheckGracePeriod", "HealthCheckType")
-        if ("LaunchConfigurationName" in properties) == ("InstanceId" in properties):
+        if bool(properties.get("LaunchConfigurationName")) == bool(properties.get("InstanceId")):
             yield "Give exactly one of InstanceId and LaunchConfigurationName."
         if isinstance(subnets := properties.get("VPCZoneIdentifier"), list) and len(subnets) > 1:
             yield "Anything other than one VPCZoneIdentifier is not supported."
 
     async def launch(self, resource: Draft) -> JsonMap:
-        if "InstanceId" not in resource.properties:
+        if not resource.properties.get("InstanceId"):
             return await super().launch(resource)
         return {"properties": await like_server(resource.cloud, resource.properties["InstanceId"]), "metadata": {}}
 

@@ -1,5 +1,6 @@
 """AWS::EC2::Instance: a Nova server under CloudFormation's names."""
 
+import json
 from collections.abc import Hashable, Iterable
 
 from stoker.resources.aws.facade import Facade, pairs
@@ -56,7 +57,7 @@ def _hints(properties: JsonMap) -> JsonMap:
 class Instance(Facade):
     description = "A Nova server, as CloudFormation templates and instance groups describe one."
     service = SERVER.service
-    behind = SERVER
+    behind, landing_seconds = SERVER, SERVER.landing_seconds
     counterparts = {
         "ImageId": "image",
         "InstanceType": "flavor",
@@ -116,6 +117,8 @@ class Instance(Facade):
         return ()
 
     async def observe(self, resource: Existing) -> JsonMap:
+        if port := resource.data.pop("port_id", None):  # adopted from Heat, which made it for SubnetId
+            resource.data["internal_ports"] = json.dumps([{"id": port}])
         server = self.inner(resource)
         address = (await SERVER.observe(server))["first_address"] or "0.0.0.0"
         zone = (await SERVER.fetch(server))["OS-EXT-AZ:availability_zone"]

@@ -79,7 +79,7 @@ class LaunchConfiguration(ResourceType):
 
     def validate(self, properties: JsonMap) -> Iterable[str]:
         yield from refusals(properties, "KernelId", "RamDiskId")
-        if "InstanceId" not in properties and not {"ImageId", "InstanceType"} <= properties.keys():
+        if not properties.get("InstanceId") and not {"ImageId", "InstanceType"} <= properties.keys():
             yield "Give InstanceId, or else both ImageId and InstanceType."
         yield from device_problems(properties)
 
@@ -87,7 +87,8 @@ class LaunchConfiguration(ResourceType):
         """Notes what groups are to launch. It is here and not in `create`, so that an adopted one has it too."""
         if "launch" not in resource.data:
             given = dict(resource.properties)
-            model = await like_server(resource.cloud, given.pop("InstanceId")) if "InstanceId" in given else {}
+            server = given.pop("InstanceId", None)
+            model = await like_server(resource.cloud, server) if server else {}
             resource.data["launch"] = {"properties": model | given, "metadata": resource.metadata}
         return {}
 

@@ -4,10 +4,10 @@ from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from stoker.resources.aws.addresses import external_network
 from stoker.resources.aws.facade import Facade, unsupported
 from stoker.resources.aws.launch_configuration import no_counterpart
 from stoker.resources.aws.networking import IGNORED_TAGS
+from stoker.resources.aws.routing import external_network, list_routers, main_router, set_gateway
 from stoker.resources.contract import Draft, Existing, ResourceType
 from stoker.resources.neutron import networks, order, routers, subnets
 from stoker.resources.neutron.base import NETWORK
@@ -24,27 +24,15 @@ def _tag(vpc: Json) -> str:
     return f"vpc:{vpc}"
 
 
-async def _routers(resource: Draft, **filters: str) -> list[JsonMap]:
-    return await resource.cloud.list(NETWORK, "/routers", "routers", query=filters)
+async def _main_id(resource: Draft, vpc: str) -> str | None:
+    router = await main_router(resource, vpc)
+    return router["id"] if router else None
 
 
-async def _main_router(resource: Draft, vpc: str) -> JsonMap:
-    network = (await resource.cloud.get(NETWORK, f"/networks/{vpc}"))["network"]
-    found = await _routers(resource, name=network["name"], project_id=network["tenant_id"]) if network["name"] else []
-    if len(found) != 1:
-        raise (Failed if found else Gone)(f"The network {vpc} is no VPC: {len(found)} routers have its name.")
-    return found[0]
-
-
-async def _plug(resource: Draft, router: str, subnet: str, *, joined: bool) -> None:
+async def _plug(resource: Draft, router: str | None, subnet: str, *, joined: bool) -> None:
     ends = replace(resource, properties={"router": router, "subnet": subnet})
-    if await INTERFACE.is_linked(ends) != joined:
+    if router and await INTERFACE.is_linked(ends) != joined:
         await (INTERFACE.link if joined else INTERFACE.unlink)(ends)
-
-
-async def _set_gateway(resource: Draft, router: str, network: str | None) -> None:
-    gateway = {"network_id": network} if network else {}
-    await resource.cloud.put(NETWORK, f"/routers/{router}", {"router": {routers.GATEWAY: gateway}})
 
 
 class VPC(Facade):
@@ -64,8 +52,8 @@ class VPC(Facade):
 
     async def delete(self, resource: Existing) -> None:
         with suppress(Gone):  # by name, since the router of an adopted VPC bears no token
-            router = await _main_router(resource, resource.id)
-            await resource.cloud.delete(NETWORK, f"/routers/{router['id']}")
+            if router := await _main_id(resource, resource.id):
+                await resource.cloud.delete(NETWORK, f"/routers/{router}")
         await super().delete(resource)
 
     async def discard(self, resource: Draft) -> None:
@@ -74,7 +62,7 @@ class VPC(Facade):
 
 
 class Subnet(Facade):
-    description = "A Neutron subnet, joined to its VPC's router."
+    description = "A Neutron subnet, joined to its VPC's router if there is one."
     service, behind = NETWORK, subnets.Subnet()
     counterparts = {"CidrBlock": "cidr", "VpcId": "network"}
     properties = {
@@ -92,13 +80,11 @@ class Subnet(Facade):
         return {"AvailabilityZone": resource.properties.get("AvailabilityZone")}
 
     async def configure(self, resource: Existing) -> None:
-        router = await _main_router(resource, resource.properties["VpcId"])
-        await _plug(resource, router["id"], resource.id, joined=True)
+        await _plug(resource, await _main_id(resource, resource.properties["VpcId"]), resource.id, joined=True)
 
     async def delete(self, resource: Existing) -> None:
         with suppress(Gone):
-            router = await _main_router(resource, resource.properties["VpcId"])
-            await _plug(resource, router["id"], resource.id, joined=False)
+            await _plug(resource, await _main_id(resource, resource.properties["VpcId"]), resource.id, joined=False)
         await super().delete(resource)
 
 
@@ -116,8 +102,8 @@ class RouteTable(Facade):
 
     async def configure(self, resource: Existing) -> None:
         await super().configure(resource)
-        if gateway := (await _main_router(resource, resource.properties["VpcId"])).get(routers.GATEWAY):
-            await _set_gateway(resource, resource.id, gateway["network_id"])
+        if gateway := (await main_router(resource, resource.properties["VpcId"]) or {}).get(routers.GATEWAY):
+            await set_gateway(resource, resource.id, gateway["network_id"])
 
 
 class RouteTableAssociation(Link):
@@ -144,11 +130,11 @@ class RouteTableAssociation(Link):
     async def unlink(self, resource: Draft) -> None:
         await self._move(resource, resource.properties["RouteTableId"], await self._home(resource))
 
-    async def _home(self, resource: Draft) -> str:
+    async def _home(self, resource: Draft) -> str | None:
         subnet = (await resource.cloud.get(NETWORK, f"/subnets/{resource.properties['SubnetId']}"))["subnet"]
-        return str((await _main_router(resource, subnet["network_id"]))["id"])
+        return await _main_id(resource, subnet["network_id"])
 
-    async def _move(self, resource: Draft, old: str, new: str) -> None:
+    async def _move(self, resource: Draft, old: str | None, new: str | None) -> None:
         await _plug(resource, old, resource.properties["SubnetId"], joined=False)
         await _plug(resource, new, resource.properties["SubnetId"], joined=True)
 
@@ -181,16 +167,23 @@ class GatewayAttachment(Link):
         return [f"gateway of VPC {properties['VpcId']}"]
 
     async def is_linked(self, resource: Draft) -> bool:
-        return bool((await _main_router(resource, resource.properties["VpcId"])).get(routers.GATEWAY))
+        return any(router.get(routers.GATEWAY) for router in await self._routers(resource))
 
     async def link(self, resource: Draft) -> None:
-        await self._point(resource, await external_network(resource))
+        if not (found := await self._routers(resource)):
+            raise Failed(f"The network {resource.properties['VpcId']} has no router of its name, and no route table.")
+        network = await external_network(resource)
+        for router in found:
+            if not router.get(routers.GATEWAY):
+                await set_gateway(resource, router["id"], network)
+
+    async def configure(self, resource: Existing) -> None:
+        await self.link(resource)  # a create that was cut short may have reached only some
 
     async def unlink(self, resource: Draft) -> None:
-        await self._point(resource, None)
+        for router in await self._routers(resource):
+            await set_gateway(resource, router["id"], None)
 
-    async def _point(self, resource: Draft, network: str | None) -> None:
-        """The VPC's own router is last, since it tells whether this has been done."""
+    async def _routers(self, resource: Draft) -> list[JsonMap]:
         vpc = resource.properties["VpcId"]
-        for router in [*await _routers(resource, tags=_tag(vpc)), await _main_router(resource, vpc)]:
-            await _set_gateway(resource, router["id"], network)
+        return [*await list_routers(resource, tags=_tag(vpc)), *filter(None, [await main_router(resource, vpc)])]

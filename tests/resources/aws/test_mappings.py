@@ -1,3 +1,4 @@
+import json
 from urllib.parse import urlsplit
 
 import pytest
@@ -75,12 +76,13 @@ async def test_a_replaced_instance_hands_on_its_interfaces_and_volume(stoker, cl
 
 
 async def test_an_instance_group_makes_servers(stoker, cloud, names):
-    launch = aws("AutoScaling::LaunchConfiguration", ImageId=names.image, InstanceType=names.flavor)
+    launch = aws("AutoScaling::LaunchConfiguration", ImageId=names.image, InstanceType=names.flavor, InstanceId="")
     group = aws(
         "AutoScaling::AutoScalingGroup",
         AvailabilityZones=["nova"],
         LaunchConfigurationName=ref("launch"),
         VPCZoneIdentifier=[ref("subnet")],
+        InstanceId="",
         MinSize=2,
         MaxSize=2,
     )
@@ -161,3 +163,48 @@ async def test_a_vpc_reaches_the_outside_through_its_route_table(stoker, cloud, 
     assert len(await cloud.list("network", "/routers", "routers", query=name)) == 1
     await stack.delete()
     assert not await cloud.list("network", "/routers", "routers", query=name)
+
+
+async def test_an_address_reaches_into_a_vpc_that_has_no_gateway_attachment(stoker, cloud):
+    ends = {"AllocationId": attr("address", "AllocationId"), "NetworkInterfaceId": ref("port")}
+    stack = await stoker.create(
+        hot(
+            vpc=aws("EC2::VPC"),
+            subnet=aws("EC2::Subnet", VpcId=ref("vpc"), CidrBlock="10.7.1.0/24"),
+            port=aws("EC2::NetworkInterface", SubnetId=ref("subnet")),
+            address=aws("EC2::EIP"),
+            link=aws("EC2::EIPAssociation", **ends),
+        )
+    )
+    assert (await shown(cloud, "floatingips", stack, "address"))["port_id"] == await stack.physical_id("port")
+    await stack.delete()
+
+
+async def test_any_network_may_stand_for_a_vpc(stoker, cloud):
+    stack = await stoker.create(
+        hot(
+            net={"type": "OS::Neutron::Net"},
+            subnet=aws("EC2::Subnet", VpcId=ref("net"), CidrBlock="10.7.1.0/24"),
+            table=aws("EC2::RouteTable", VpcId=ref("net")),
+            attached=aws("EC2::VPCGatewayAttachment", VpcId=ref("net")),
+            routed=aws("EC2::SubnetRouteTableAssociation", RouteTableId=ref("table"), SubnetId=ref("subnet")),
+        )
+    )
+    table = await shown(cloud, "routers", stack, "table")
+    ports = await cloud.list("network", "/ports", "ports", query={"device_id": table["id"]})
+    assert table["external_gateway_info"]
+    assert "10.7.1.1" in [address["ip_address"] for port in ports for address in port["fixed_ips"]]
+    await stack.delete()
+    assert not await exists(cloud, "network", f"/routers/{table['id']}")
+
+
+async def test_an_instance_adopted_from_heat_takes_its_port_with_it(start_stoker, sandbox, cloud, names):
+    stoker = await start_stoker(abandon_and_adopt=True)
+    wanted = hot(web=instance(names, SubnetId=names.subnet))
+    stack = await stoker.create(wanted)
+    [port] = await cloud.list("network", "/ports", "ports", query={"device_id": await stack.physical_id("web")})
+    exported = await stoker.ok("DELETE", f"{stack.path}/abandon")
+    exported["resources"]["web"]["resource_data"] = {"port_id": port["id"]}
+    adopted = await stoker.create(wanted, adopt_stack_data=json.dumps(exported), expect="ADOPT_COMPLETE")
+    await adopted.delete()
+    assert port["id"] not in sandbox.objects("ports")
