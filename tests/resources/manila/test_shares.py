@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.optional import ref, writer
 
 template = writer("Manila")
@@ -37,13 +39,16 @@ async def test_a_rule_that_the_back_end_rejects_fails_the_update_and_the_share_i
     assert [rule["access_to"] for rule in made["_rules"]] == ["web"]
 
 
-async def test_a_delete_waits_for_a_busy_share_and_survives_a_lost_reply(stoker, sandbox):
+@pytest.mark.parametrize("busy", [True, False])
+async def test_a_delete_waits_for_a_busy_share_and_survives_a_lost_reply(stoker, sandbox, busy):
     stack = await stoker.create(share())
     made = sandbox.objects("shares")[await stack.physical_id("files")]
-    sandbox.pace("shares", ready=0.2, gone=0.5)
-    made["status"] = "extending"
-    sandbox.world.collections["shares"].later(made, status="available")
-    sandbox.drop_reply("DELETE", "/shares/")
+    sandbox.pace("shares", ready=0.5, gone=0 if busy else 1)
+    if busy:
+        made["status"] = "extending"
+        sandbox.world.collections["shares"].later(made, status="available")
+    else:
+        sandbox.drop_reply("DELETE", "/shares/")
     await stack.delete()
     assert made["id"] not in sandbox.objects("shares")
 
