@@ -6,6 +6,7 @@ from stoker.sandbox.service import Answer, Call, Caller, Refuse, Service
 from stoker.schemas.values import Json, JsonMap
 
 UNSET = ("name", "command", "workdir", "hostname", "restart_policy", "image_driver", "image_pull_policy", "hints")
+LARGEST_VOLUME = 1000
 AT_REST = ("Created", "Error", "Stopped", "Deleted", "Dead")
 
 
@@ -44,6 +45,12 @@ class Containers(ByUuid):
         if not all(isinstance(value, str) for value in fields.get("environment", {}).values()):
             raise Refuse(400, "The values of the environment are strings.")
         new = self.create(call.caller, fields)
+        for mount in new["mounts"]:  # only now, so that a refusal leaves it behind
+            if "source" in mount:
+                if self.world.collections["volumes"].get(call.caller, mount["source"])["attachments"]:
+                    raise Refuse(400, "The volume is attached already.")
+            elif mount["size"] > LARGEST_VOLUME:
+                raise Refuse(400, "The volume could not be made.")
         if new["image"] == "missing":
             self.later(new, status="Error", status_reason="The image could not be found.")
         else:
@@ -52,9 +59,6 @@ class Containers(ByUuid):
 
     def on_create(self, caller: Caller, new: JsonMap) -> None:
         new.update(status="Creating", status_reason=None, task_state=None, addresses={})
-        for mount in new["mounts"]:
-            if "source" in mount:
-                self.world.collections["volumes"].get(caller, mount["source"])
         usual = usual_network(self.world, caller)
         for net in new["nets"] or ([{"network": usual}] if usual else []):
             new["addresses"] |= self._plug(caller, new, net)

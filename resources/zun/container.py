@@ -5,12 +5,13 @@ import shlex
 from collections.abc import Hashable, Iterable
 
 from stoker.resources.cinder.attaching import volume_claim
+from stoker.resources.cloud import Refused
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.markers import InMetadata
 from stoker.resources.neutron.base import conflicts, entries, needs_one
 from stoker.resources.neutron.order import subnets_of
 from stoker.resources.nova import networks as server_networks
-from stoker.resources.outcomes import Failed, NotYet
+from stoker.resources.outcomes import Failed, Gone, NotYet, Transient
 from stoker.resources.rest import RestType, States
 from stoker.resources.zun import networks
 from stoker.schemas.properties import Attribute, Property
@@ -135,6 +136,18 @@ class Container(RestType):
         if found["status"] == "Stopped" and found["interactive"] and resource.action is Action.CREATE:
             raise Failed("The container is interactive, and has stopped.")
 
+    async def create(self, resource: Draft) -> str:
+        """Zun stores a container before it looks at the mounts. One that it then refuses stays in Creating for good."""
+        for mount in resource.properties.get("mounts", ()):
+            if mount.get("volume_id"):
+                await _require_free(resource, mount["volume_id"])
+        try:
+            return await super().create(resource)
+        except Refused as error:
+            if not isinstance(error, Transient) and (kept := await self.marked(resource)):
+                raise Failed(f"{error} Zun has kept it as {kept[0]}, which only an admin can delete.") from error
+            raise
+
     async def observe(self, resource: Existing) -> JsonMap:
         shown = await super().observe(resource)
         return shown | {"addresses": await networks.addresses_by_id_and_name(resource, shown["addresses"] or {})}
@@ -159,3 +172,12 @@ class Container(RestType):
             await resource.cloud.post(self.service, f"{self.url(resource)}/unpause")
             raise NotYet("The container is Paused")
         await super().delete(resource)
+
+
+async def _require_free(resource: Draft, volume_id: str) -> None:
+    try:
+        volume = (await resource.cloud.get("block-storage", f"/volumes/{volume_id}"))["volume"]
+    except Gone as error:
+        raise Failed(str(error)) from error
+    if volume["attachments"] and not volume["multiattach"]:
+        raise Failed(f"The volume {volume_id} is in use.")

@@ -1,6 +1,7 @@
 from tests.support.optional import drifted, ref, writer
 
 template = writer("Zun")
+NO_NETWORK = {"allocate_network": "none"}
 
 
 def app(**properties):
@@ -52,3 +53,24 @@ async def test_a_container_that_cannot_start_fails_with_zuns_reason(stoker, sand
     stack = await stoker.create(template(app=("Container", {"image": "missing"})), expect="CREATE_FAILED")
     assert "The image could not be found" in await stack.reason()
     await stack.delete()
+
+
+async def test_a_mount_that_zun_would_refuse_leaves_no_container_or_names_it(stoker, sandbox, names):
+    def mounting(**mount):
+        return template(app=("Container", {"image": "cirros", "mounts": [{"mount_path": "/data", **mount}]}))
+
+    before = set(sandbox.objects("zun_containers"))
+    holder = await stoker.create(
+        template(
+            disk=("OS::Cinder::Volume", {"size": 1}),
+            web=("OS::Nova::Server", {"image": names.image, "flavor": names.flavor, "networks": [NO_NETWORK]}),
+            mount=("OS::Cinder::VolumeAttachment", {"volume_id": ref("disk"), "instance_uuid": ref("web")}),
+        )
+    )
+    stack = await stoker.create(mounting(volume_id=await holder.physical_id("disk")), expect="CREATE_FAILED")
+    assert "is in use" in await stack.reason()
+    assert sandbox.objects("zun_containers").keys() <= before
+
+    stack = await stoker.create(mounting(volume_size=5000), expect="CREATE_FAILED")
+    [kept] = sandbox.objects("zun_containers").keys() - before
+    assert f"kept it as {kept}" in await stack.reason()
