@@ -1,4 +1,4 @@
-"""How cost grows with size, and what a small stack notices of a crowd."""
+"""What a small stack notices of a crowd."""
 
 import asyncio
 import statistics
@@ -8,15 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 
 from benchmarks.cluster import memory, running_cluster
-from benchmarks.stackbench import PHASES, Server, graph_plans, layers, many, measure
-
-SHAPES = ("wide", "chain", "layered", "fan-in", "group")
-
-
-def growth(server: Server) -> None:
-    for shape in SHAPES:
-        small, large = (dict(measure(server, shape, scale, PHASES)) for scale in (1, 10))
-        print(f"ten times {shape}: " + ", ".join(f"{each} {large[each] / small[each]:.1f}x" for each in PHASES))
+from benchmarks.stackbench import PHASES, Server, graph_plans, layers, many
 
 
 def create_wide(server: Server, count: int) -> float:
@@ -49,9 +41,6 @@ def beside(server: Server, what: str, crowd: Callable[[Server, int], float], siz
 
 def run(server: Server) -> None:
     list(many(server, 4, PHASES))
-    growth(server)
-    small, large = create_wide(server, 1250), create_wide(server, 50_000)
-    print(f"create 1,250: {small:.2f} s; 50,000: {large:.1f} s, which is {large / small:.0f}x")
     beside(server, "50,000 resources", create_wide, 50_000)
     beside(server, "1,000 stacks", create_many, 1000)
 

@@ -8,6 +8,7 @@ import asyncio
 import contextlib
 import os
 import re
+import signal
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
@@ -39,6 +40,7 @@ def add_baseline(parser: argparse.ArgumentParser) -> None:
 
 
 def run(main: Callable[[argparse.Namespace], Coroutine[None, None, None]], parser: argparse.ArgumentParser) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # so that its servers are stopped
     try:
         asyncio.run(main(parser.parse_args()))
     except Failure as failure:

@@ -91,18 +91,22 @@ async def main(given: argparse.Namespace) -> None:
     async with private_servers() as servers:
         paths = {"This": "", "With one type": str(one_type(servers.folder / "one-type"))}
         paths |= {checkout.name: str(checkout.resolve() / "src") for checkout in given.beside}
+        # An installed package has bytecode, whatever this shell says. The first turn writes it, and is not timed.
+        os.environ |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(servers.folder / "bytecode")}
         samples, types = {name: Samples(list) for name in paths}, {}
         for turn in range(1 + sized(REPEATS, given.scale)):  # in turns, so that all meet the same noise
             for index, (name, path) in enumerate(paths.items()):
                 with mock.patch.dict(os.environ, PYTHONPATH=path):
                     time_up(samples[name], servers.folder / f"data-{index}")
-                    time_help(samples[name])
+                    time_help(samples[name] if turn else Samples(list))
                     if not turn:
                         types[name] = count_types()
+                        async with servers.cluster(workers=1):  # compiling would swell the next one's memory
+                            pass
                         await time_cluster(samples[name], servers, given.scale)
 
     rows = [["types registered", *types.values()]]
-    for what in sorted(samples["This"], key=lambda what: what != HELP):
+    for what in samples["This"]:
         ours, *others = (statistics.median(each[what]) for each in samples.values())
         beside = (marked(f"{each:.3g} ({ours / each - 1:+.0%})", ours <= MOST_GROWTH * each) for each in others)
         rows.append([what, marked(f"{ours:.3g}", ours <= MOST.get(what, ours)), *beside])

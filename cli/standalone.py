@@ -15,6 +15,7 @@ from stoker.cli.process import CannotStart, load_settings
 from stoker.cli.serving import listen, serving, url_of
 from stoker.cli.simulated import SANDBOX, clouds_yaml, running_sandbox
 from stoker.cli.working import working
+from stoker.engine.context import open_engine
 from stoker.engine.queue.memory import MemoryQueue
 from stoker.engine.store.migrate import upgrade
 from stoker.schemas.settings import Settings
@@ -47,12 +48,14 @@ async def run_up(stop: asyncio.Event, host: str, port: int, data_dir: Path | Non
 
         await upgrade(settings.database_url.get_secret_value())
         queue = broker(settings) if settings.amqp_url else MemoryQueue()
-        engine = await parts.enter_async_context(checked_engine(settings, queue))
+        # The sandbox's entry needs no check, so the slow libraries that read it can wait until Stoker is up.
+        engine = await parts.enter_async_context((checked_engine if cloud else open_engine)(settings, queue))
         write_private(folder / "cloud", cloud_name)
         await parts.enter_async_context(working(engine, stop))
         await parts.enter_async_context(serving(engine, listener))
 
         print(_greeting(settings, url_of(listener), folder, simulated=not cloud), flush=True)
+        await engine.clouds.link()
         await until_stopped(stop)
     log.info("stopped")
 
