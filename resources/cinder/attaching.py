@@ -1,5 +1,7 @@
 """Attaching and detaching, which are asked of Nova and seen in Cinder. Both are safe to repeat."""
 
+from contextlib import suppress
+
 from stoker.resources.cloud import Cloud, Refused
 from stoker.resources.contract import Draft
 from stoker.resources.outcomes import Conflict, Failed, Gone, NotYet
@@ -74,9 +76,21 @@ async def attach(resource: Draft, server_id: str, volume_id: str, **options: str
     require_attached(volume, server_id)
 
 
+async def wait_while_detaching(resource: Draft, server_id: str, volume_id: str) -> None:
+    """Cinder alone can say that a detach goes on, and its polls are shared, so Nova is not asked meanwhile."""
+    if resource.progress.get(_detach_asked(server_id, volume_id)):
+        with suppress(Gone):
+            if (await show_volume(resource.cloud, volume_id))["status"] == "detaching":
+                raise NotYet("The volume is being detached")
+
+
+def _detach_asked(server_id: str, volume_id: str) -> str:
+    return f"detach {volume_id} {server_id}"
+
+
 async def detach(resource: Draft, server_id: str, volume_id: str) -> None:
     """Returns once both services agree that the server does not have the volume, or one of the two is gone."""
-    cloud, asked = resource.cloud, f"detach {volume_id} {server_id}"
+    cloud, asked = resource.cloud, _detach_asked(server_id, volume_id)
     try:
         volume = await show_volume(cloud, volume_id)
     except Gone:

@@ -56,6 +56,7 @@ class VolumeAttachment(Link):
         await attaching.attach(resource, *_ends(resource), device=resource.properties.get("mountpoint"))
 
     async def delete(self, resource: Existing) -> None:
+        await attaching.wait_while_detaching(resource, *_ends(resource))
         try:
             await super().delete(resource)
         except Conflict as error:
