@@ -1,8 +1,8 @@
 """100 ports and 20 servers with volumes on the cloud OS_CLOUD: time, cloud calls and the orchestrator's CPU.
 
 Calls are counted in the services' access logs, as the lines that --pattern finds, so use a project that nothing else
-uses. The default fits oslo.log's usual format. It leaves out the calls that one service makes to another, which bear a
-global request id, and Keystone's, whose log names no project.
+uses. The default fits oslo.log's usual format. It leaves out Keystone, whose log names no project. It includes the
+calls that Nova makes to other services for the project, which no log tells apart from the orchestrator's own.
 """
 
 import argparse
@@ -22,7 +22,7 @@ from benchmarks.harness import add_baseline, cpu_spent, marked, options, require
 from benchmarks.private import private_servers
 from benchmarks.stackbench import Json, Server, fresh, sized, template
 
-PATTERN = r'\[None req-\S+ \S+ {project} .*"(?P<call>[A-Z]+ [^ ?]+)\S* HTTP/'
+PATTERN = r'\[\S+ req-\S+ \S+ {project} .*"(?P<call>[A-Z]+ [^ ?]+)\S* HTTP/'
 ID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){4}[0-9a-f]{8}")
 POLL_SECONDS = 0.5  # of the stack's status, which costs the orchestrator CPU too
 

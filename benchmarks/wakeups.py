@@ -21,6 +21,7 @@ from benchmarks.slow_cloud import (
     volume_and_dependent,
 )
 from benchmarks.stackbench import Server, fresh, sized
+from tests.support.waiting import eventually
 
 SIGNALS, WARM_UPS, MOST_SECONDS = 20, 4, 0.05
 WAITS, SAMPLES = (0.2, 1, 3, 10, 30), 8
@@ -31,9 +32,13 @@ async def after_signal(server: Server, cloud: SlowCloud) -> float:
     condition = {"type": "OS::Heat::WaitCondition", "properties": {"handle": {"get_resource": "handle"}, "timeout": 60}}
     resources = {"handle": {"type": "OS::Heat::WaitConditionHandle"}, "wait": condition, name: network(name, "wait")}
     stack = await submit(server, resources)
-    await asyncio.sleep(random.uniform(0.4, 0.6))
-    shown = await asyncio.to_thread(server.call, "GET", f"{stack}/resources/wait")
-    require(shown["resource"]["resource_status"] == "CREATE_IN_PROGRESS", "the condition is not waiting")
+
+    async def waiting() -> bool:
+        rows = (await asyncio.to_thread(server.call, "GET", f"{stack}/resources"))["resources"]
+        return ("wait", "CREATE_IN_PROGRESS") in {(row["resource_name"], row["resource_status"]) for row in rows}
+
+    await eventually(waiting, "the condition to wait")
+    await asyncio.sleep(random.uniform(0.2, 0.4))
     require(name not in cloud.asked, "a dependent started before the signal")
     sent = time.monotonic()
     await asyncio.to_thread(server.call, "POST", f"{stack}/resources/handle/signal", {"status": "SUCCESS"})
