@@ -49,7 +49,9 @@ class Secrets(Referenced):
         kind, encoding = new.pop("payload_content_type", None), new.pop("payload_content_encoding", None)
         if (kind, encoding) not in (("text/plain", None), ("application/octet-stream", "base64")):
             raise Refuse(400, "A payload is either plain text, or bytes in base64.")
-        content = base64.b64decode(payload, validate=True) if encoding else payload.encode()
+        if not (payload := payload.strip()):
+            raise Refuse(400, "A payload cannot be empty.")
+        content = base64.b64decode(payload) if encoding else payload.encode()
         new |= {"_content": content.hex(), "content_types": {"default": kind}}
 
     def _payload(self, call: Call) -> Json:
@@ -67,9 +69,14 @@ class Containers(Referenced):
     defaults = {"status": "ACTIVE", "secret_refs": [], "consumers": []}
 
     def on_create(self, caller: Caller, new: JsonMap) -> None:
-        if missing := NEEDED[new["type"]] - {each["name"] for each in new["secret_refs"]}:
+        names = {each["name"] for each in new["secret_refs"]}
+        if names and (missing := NEEDED[new["type"]] - names):
             raise Refuse(400, f"This type of container needs {', '.join(sorted(missing))}.")
+        if len({each["secret_ref"] for each in new["secret_refs"]}) < len(new["secret_refs"]):
+            raise Refuse(400, "A container holds each secret once.")
         for each in new["secret_refs"]:
+            if not each["secret_ref"].startswith(self.service.endpoint("")):
+                raise Refuse(400, "A secret_ref must be a URL of this service.")
             self.world.of(Secrets).get(caller, each["secret_ref"].rpartition("/")[2])
 
 

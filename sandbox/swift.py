@@ -10,11 +10,12 @@ from stoker.sandbox.service import Answer, Call, Refuse, Service
 from stoker.schemas.values import Json, JsonMap
 
 KEY = "X-Container-Meta-Temp-URL-Key"
-VERSIONS = "X-Versions-Location"
+VERSIONING, ARCHIVE = "X-Versions-Enabled", "X-Versions-Location"
 
 
 class Swift(Service):
     type, name, root = "object-store", "swift", "/v1"
+    object_versioning = True  # an operator's choice. Without it, versions are kept only as copies in an archive
 
     @property
     def containers(self) -> dict[str, JsonMap]:
@@ -51,17 +52,24 @@ class Swift(Service):
         return Answer(status)
 
     def set_headers(self, call: Call) -> None:
-        _merge(self._container(call)["headers"], call, "X-Container-", VERSIONS)
+        _merge(self._container(call)["headers"], call, "X-Container-", ARCHIVE, *[VERSIONING] * self.object_versioning)
 
     def show_container(self, call: Call) -> Json:
         container = self._container(call)
-        sizes = [each["bytes"] for each in container["objects"].values()]
+        sizes = [versions[-1]["bytes"] for versions in container["objects"].values()]
         usage = {"X-Container-Object-Count": str(len(sizes)), "X-Container-Bytes-Used": str(sum(sizes))}
         return Answer(204, None, container["headers"] | usage)
 
     def list_objects(self, call: Call) -> Json:
-        objects, after = self._container(call)["objects"], call.option("marker") or ""
-        return [{"name": name, "bytes": objects[name]["bytes"]} for name in sorted(objects) if name > after]
+        container, after = self._container(call), call.option("marker") or ""
+        every = self.object_versioning and "versions" in call.query
+        listed = [
+            {"name": name, "bytes": each["bytes"]} | ({"version_id": each["version"]} if every else {})
+            for name, versions in sorted(container["objects"].items())
+            for each in (reversed(versions) if every else versions[-1:])
+            if name > after
+        ]
+        return listed[: int(call.option("limit") or 10_000)]
 
     def delete_container(self, call: Call) -> None:
         if self._container(call)["objects"]:
@@ -70,30 +78,46 @@ class Swift(Service):
 
     def put_object(self, call: Call) -> Json:
         container, name = self._admit(call), call.params["name"]
-        if archive := container["headers"].get(VERSIONS) if name in container["objects"] else None:
-            kept = self.containers[f"{call.params['project']}/{archive}"]["objects"]
-            kept[f"{len(name):03x}{name}/{time.time_ns()}"] = container["objects"][name]
+        headers, versions = container["headers"], container["objects"].setdefault(name, [])
+        if versions and ARCHIVE in headers:
+            archive = self.containers[f"{call.params['project']}/{headers[ARCHIVE]}"]["objects"]
+            archive[f"{len(name):03x}{name}/{versions[-1]['written']}"] = versions[-1:]
+        if VERSIONING not in headers:
+            versions.clear()
         content = call.body or b"" if isinstance(call.body, bytes | None) else json.dumps(call.body).encode()
-        kind = call.headers.get("Content-Type", "application/octet-stream")
-        container["objects"][name] = {
-            "content": base64.b64encode(content).decode(),
-            "type": kind,
-            "bytes": len(content),
-        }
+        written = f"{time.time():.6f}"
+        versions.append(
+            {
+                "content": base64.b64encode(content).decode(),
+                "type": call.headers.get("Content-Type", "application/octet-stream"),
+                "bytes": len(content),
+                "written": written,
+                "version": written if VERSIONING in headers else "null",
+            }
+        )
         return Answer(201)
 
     def get_object(self, call: Call) -> Json:
-        found = self._objects_with(call)[call.params["name"]]
-        return Answer(200, base64.b64decode(found["content"]), {"Content-Type": found["type"]})
+        found = self._version(self._admit(call), call)
+        headers = {"Content-Type": found["type"], "X-Timestamp": found["written"]}
+        return Answer(200, base64.b64decode(found["content"]), headers)
 
     def delete_object(self, call: Call) -> None:
-        del self._objects_with(call)[call.params["name"]]
+        container, name = self._admit(call), call.params["name"]
+        found = self._version(container, call)
+        if VERSIONING in container["headers"] and not call.option("version-id"):
+            raise Refuse(400, "The sandbox keeps no delete markers: name a version.")
+        container["objects"][name].remove(found)
+        if not container["objects"][name]:
+            del container["objects"][name]
 
-    def _objects_with(self, call: Call) -> JsonMap:
-        objects: JsonMap = self._admit(call)["objects"]
-        if call.params["name"] not in objects:
-            raise Refuse(404, "The object could not be found.")
-        return objects
+    def _version(self, container: JsonMap, call: Call) -> JsonMap:
+        """The one that the call names, or else the latest."""
+        versions: list[JsonMap] = container["objects"].get(call.params["name"], [])
+        for each in reversed(versions):
+            if call.option("version-id") in (None, each["version"]):
+                return each
+        raise Refuse(404, "The object could not be found.")
 
     def _admit(self, call: Call) -> JsonMap:
         """An object is reached with a token, or with a signature for that method."""

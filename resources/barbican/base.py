@@ -20,9 +20,13 @@ KEY_DETAILS = {
 }
 
 
-def path_of(collection: str, ref: str) -> str:
+def id_in(ref: str) -> str:
     """Only the ref's last part is used, so a token never goes to a host that a template names."""
-    return f"{collection}/{quote(ref.rstrip('/').rpartition('/')[2], safe='')}"
+    return ref.rstrip("/").rpartition("/")[2]
+
+
+def path_of(collection: str, ref: str) -> str:
+    return f"{collection}/{quote(id_in(ref), safe='')}"
 
 
 async def payload_of(cloud: Cloud, ref: str) -> Json:

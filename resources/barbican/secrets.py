@@ -16,7 +16,7 @@ class Secret(base.Referenced):
     path, plural, id_field = "/secrets", "secrets", "secret_ref"
     holds_data = True
     properties = base.KEY_DETAILS | {
-        "payload": Property("string", "The secret itself.", secret=True),
+        "payload": Property("string", "The secret itself. Barbican trims the white space around text.", secret=True),
         "payload_content_type": Property("string", "Left out, the payload is text.", allowed=(TEXT, BYTES)),
         "payload_content_encoding": Property("string", "How bytes are written in the payload.", allowed=("base64",)),
         "secret_type": Property(

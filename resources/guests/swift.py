@@ -10,11 +10,13 @@ from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from stoker.resources.cloud import Cloud
 from stoker.resources.contract import Draft
-from stoker.resources.outcomes import Gone
+from stoker.resources.outcomes import Gone, Transient
 from stoker.schemas.values import Json, JsonMap
 
 SERVICE = "object-store"
+VERSIONING = "X-Versions-Enabled"
 KEY_HEADER = "X-Container-Meta-Temp-URL-Key"
+NEWEST = {"X-Newest": "true"}  # else any replica answers, though it may have missed the last write
 EXPIRES = 2**31 - 1  # the URL must outlast its resource, and is void once the container is gone
 
 
@@ -29,9 +31,12 @@ async def open_object(
         resource.data["swift"].append(place)
         await resource.checkpoint()
     folder, path = _path(place["container"]), _path(place["container"], place["object"])
-    await cloud.put(SERVICE, folder, headers={"X-Versions-Location": folder[1:]} if versions else {})
-    key = (await cloud.request("HEAD", SERVICE, folder)).headers.get(KEY_HEADER)
-    if not key:
+    await cloud.put(SERVICE, folder, headers={VERSIONING: "true"} if versions else {})
+    headers = (await cloud.request("HEAD", SERVICE, folder, headers=NEWEST)).headers
+    if versions and VERSIONING not in headers:
+        # The older way copies the object aside before each write, and so loses one of two that overlap.
+        await cloud.post(SERVICE, folder, headers={"X-Versions-Location": folder[1:]})
+    if not (key := headers.get(KEY_HEADER)):
         # Servers that share a container may get here together, and must choose the same key.
         key = resource.host.key(f"swift/{place['container']}")
         await cloud.post(SERVICE, folder, headers={KEY_HEADER: key})
@@ -48,9 +53,14 @@ async def write(cloud: Cloud, url: str, document: JsonMap) -> None:
 
 async def read(cloud: Cloud, url: str) -> list[Json]:
     """Everything written to the URL's container, oldest first. A body that is not JSON counts as an empty one."""
-    container, _ = _place_of(url)
-    bodies = [await cloud.get(SERVICE, _path(container, name)) for name in await _names(cloud, container)]
-    return [_parsed(body) if isinstance(body, str) else body for body in bodies]
+    container, current = _place_of(url)
+    bodies: dict[str, Json] = {}
+    for name, version in await _versions(cloud, container):
+        with suppress(Gone):  # a list may lag behind a delete
+            written, body = await _fetch(cloud, container, name, version)
+            # A copy is named after its original's time, and both are listed until the next write has ended.
+            bodies[version or (written if name == current else name.rpartition("/")[2])] = body
+    return list(bodies.values())
 
 
 async def clear(cloud: Cloud, url: str) -> None:
@@ -61,20 +71,37 @@ async def close(resource: Draft) -> None:
     cloud = resource.cloud
     for place in resource.data.get("swift", ()):
         container = place["container"]
+        if not place["own"]:
+            await _remove(cloud, container, place["object"])
+            continue
         with suppress(Gone):
-            for name in await _names(cloud, container) if place["own"] else [place["object"]]:
-                await _remove(cloud, container, name)
-            if place["own"]:
-                await cloud.delete(SERVICE, _path(container))
+            for name, version in await _versions(cloud, container):
+                await _remove(cloud, container, name, version)
+            await cloud.delete(SERVICE, _path(container))
 
 
-async def _names(cloud: Cloud, container: str) -> list[str]:
-    return [entry["name"] for entry in await cloud.get(SERVICE, _path(container), query={"format": "json"}) or ()]
+async def _versions(cloud: Cloud, container: str) -> list[tuple[str, str | None]]:
+    """Names and version ids, oldest first. An object without versions has the id "null", or none."""
+    listed = await cloud.get(SERVICE, _path(container), query={"format": "json", "versions": ""}, headers=NEWEST)
+    entries = sorted((entry["name"], entry.get("version_id", "null")) for entry in listed or ())
+    return [(name, None if version == "null" else version) for name, version in entries]
 
 
-async def _remove(cloud: Cloud, container: str, name: str) -> None:
+async def _fetch(cloud: Cloud, container: str, name: str, version: str | None) -> tuple[str, Json]:
+    """When it was written, and what."""
+    try:
+        path, query = _path(container, name), {"version-id": version}
+        reply = await cloud.request("GET", SERVICE, path, query=query, headers=NEWEST)
+    except Transient as error:
+        if isinstance(error.__cause__, json.JSONDecodeError):  # Swift gives back whatever type the guest claimed
+            return "", None
+        raise
+    return reply.headers.get("X-Timestamp", ""), _parsed(reply.body) if isinstance(reply.body, str) else reply.body
+
+
+async def _remove(cloud: Cloud, container: str, name: str, version: str | None = None) -> None:
     with suppress(Gone):
-        await cloud.delete(SERVICE, _path(container, name))
+        await cloud.delete(SERVICE, _path(container, name), query={"version-id": version})
 
 
 def _parsed(text: str) -> Json:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
+from stoker.resources.barbican.base import id_in
 from stoker.resources.cloud import Cloud
 from stoker.resources.cloud.errors import Refused
 from stoker.resources.cloud.other import OtherCloud
@@ -23,8 +24,8 @@ def _region(properties: JsonMap) -> str | None:
 
 def _cloud_of(own: Cloud, properties: JsonMap) -> Cloud | OtherCloud:
     context = properties.get("context", {})
-    if secret_id := context.get("credential_secret_id"):
-        return OtherCloud(own, secret_id, context.get("ca_cert"), context["insecure"])
+    if secret := context.get("credential_secret_id"):
+        return OtherCloud(own, id_in(secret), context.get("ca_cert"), context["insecure"])
     return own
 
 
@@ -76,7 +77,7 @@ class RemoteStack(ResourceType):
             fields={
                 "region_name": Property("string", "The region; by default, this one."),
                 "credential_secret_id": Property(
-                    "string", "A Barbican secret that logs in to another cloud.", update=True
+                    "string", "The id or URL of a Barbican secret that logs in to another cloud.", update=True
                 ),
                 "ca_cert": Property("string", "The certificates to trust on that cloud, as PEM.", update=True),
                 "insecure": Property("boolean", "Whether to trust any certificate there.", default=False, update=True),

@@ -5,7 +5,7 @@ from contextlib import suppress
 from urllib.parse import quote, urlsplit
 
 from stoker.resources.contract import Draft, Existing, ResourceType
-from stoker.resources.guests.swift import SERVICE
+from stoker.resources.guests.swift import NEWEST, SERVICE
 from stoker.resources.outcomes import Failed, Gone, NotYet
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.status import Action
@@ -31,7 +31,7 @@ class Container(ResourceType):
         "X-Container-Read": Property("string", "The ACL for reading."),
         "X-Container-Write": Property("string", "The ACL for writing."),
         "X-Container-Meta": Property("map", "The container's metadata.", default={}),
-        "X-Account-Meta": Property("map", "Metadata to add to the account, until this is deleted.", default={}),
+        "X-Account-Meta": Property("map", "Metadata to add to the account. It stays after a delete.", default={}),
         "PurgeOnDelete": Property("boolean", "Whether a delete first removes the objects.", default=False),
     }
     attributes = PLACES | {
@@ -71,16 +71,14 @@ class Container(ResourceType):
 
     async def delete(self, resource: Existing) -> None:
         cloud, path = resource.cloud, _path(resource.id)
-        objects = await cloud.get(SERVICE, path, query={"format": "json", "limit": PURGED_AT_ONCE})
+        objects = await cloud.get(SERVICE, path, query={"format": "json", "limit": PURGED_AT_ONCE}, headers=NEWEST)
         if objects and not resource.properties.get("PurgeOnDelete"):
             raise Failed(f"The container {resource.id} is not empty. Remove its objects, and delete again.")
         for each in objects or ():
             with suppress(Gone):
-                await cloud.delete(SERVICE, f"{path}/{quote(each['name'])}")
+                await cloud.delete(SERVICE, _object_path(resource.id, each["name"]))
         if objects:
             raise NotYet("The container is being emptied")
-        if headers := _metadata(resource.properties, "X-Account-Meta"):
-            await cloud.post(SERVICE, "", headers=dict.fromkeys(headers, ""))  # an empty value removes the key
         await cloud.delete(SERVICE, path)
 
     async def attribute(self, resource: Existing, name: str) -> Json:
@@ -99,10 +97,14 @@ def _path(name: str) -> str:
     return f"/{quote(name, safe='')}"
 
 
+def _object_path(container: str, name: str) -> str:
+    """In a URL, "../other/x" would lead to another container. Some proxies refuse escaped slashes, so few get them."""
+    return _path(f"{container}/{name}") if {".", ".."} & set(name.split("/")) else f"{_path(container)}/{quote(name)}"
+
+
 def _metadata(properties: JsonMap, prefix: str) -> dict[str, str]:
     return {f"{prefix}-{key}": str(value) for key, value in properties.get(prefix, {}).items()}
 
 
 async def _headers(resource: Draft, name: str) -> Mapping[str, str]:
-    """Without X-Newest, a replica that has not heard of the container yet may answer."""
-    return (await resource.cloud.request("HEAD", SERVICE, _path(name), headers={"X-Newest": "true"})).headers
+    return (await resource.cloud.request("HEAD", SERVICE, _path(name), headers=NEWEST)).headers

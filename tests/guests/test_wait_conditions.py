@@ -9,6 +9,7 @@ from stoker.resources.host import REREAD_SECONDS
 from stoker.sandbox.guest.wire import Wire
 from tests.support.groups import heat, hot
 from tests.support.guests import nova_server, ref
+from tests.support.optional import require
 from tests.support.waiting import eventually
 
 
@@ -65,8 +66,9 @@ async def test_twenty_guests_signal_at_once_and_all_are_kept(stoker, transport):
     await twenty_at_once(stoker, transport)
 
 
-@pytest.mark.parametrize("transport", ["TEMP_URL_SIGNAL", "ZAQAR_SIGNAL"])
-async def test_twenty_signals_left_in_the_cloud_are_all_collected(stoker, sandbox, transport):
+@pytest.mark.parametrize(("transport", "service"), [("TEMP_URL_SIGNAL", "object-store"), ("ZAQAR_SIGNAL", "messaging")])
+async def test_twenty_signals_left_in_the_cloud_are_all_collected(stoker, cloud, transport, service):
+    await require(cloud, service)
     await twenty_at_once(stoker, transport)
 
 

@@ -83,13 +83,15 @@ async def test_the_region_and_the_template_are_checked_before_anything_is_made(r
 
 async def test_a_secret_reaches_another_cloud_and_its_loss_is_not_the_stacks(regions, sandbox, cloud, start_stoker):
     login = {"payload": json.dumps(sandbox.clouds_entry()), "payload_content_type": "text/plain"}
-    secret_id = (await cloud.post("key-manager", "/secrets", login))["secret_ref"].rpartition("/")[2]
-    template = remote(credential_secret_id=secret_id)
+    secret_ref = (await cloud.post("key-manager", "/secrets", login))["secret_ref"]
+    secret_id, template = secret_ref.rpartition("/")[2], remote(credential_secret_id=secret_ref)
     assert "address is not allowed" in await (await start_stoker()).refusal(template, files=files())
 
     stack = await regions.near.create(template, files=files())
     there = await regions.far.stack(await stack.physical_id("remote"))
     assert await stack.outputs() == {"outputs": {"said": "x"}}
+    await stack.update(remote(value="y", credential_secret_id=secret_id), files=files())
+    assert (await stack.physical_id("remote"), await stack.outputs()) == (there.id, {"outputs": {"said": "y"}})
     loss = sandbox.fail("GET", f"/secrets/{secret_id}", 404, times=None)
     await stack.delete(expect="DELETE_FAILED")
     assert f"secret {secret_id}" in await stack.reason()

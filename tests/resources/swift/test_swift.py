@@ -1,49 +1,112 @@
 import json
 
+import pytest
+
+from stoker.sandbox.swift import Swift
 from tests.support.compute import unique
-from tests.support.optional import exists, ref, writer
+from tests.support.optional import exists, ref, require, writer
+from tests.support.waiting import eventually
 
 template = writer("Swift")
+SWIFT = "object-store"
 
 
-async def test_a_container_that_holds_objects_goes_only_if_it_may_be_purged(stoker, sandbox, cloud):
+@pytest.fixture(autouse=True)
+async def swift(cloud):
+    await require(cloud, SWIFT)
+
+
+async def test_a_container_that_holds_objects_goes_only_if_it_may_be_purged(stoker, cloud):
     outputs = {"count": ["kept", "ObjectCount"], "head": ["kept", "HeadContainer"]}
     kept, purged = ("Container", {"X-Container-Meta": {"Colour": "blue"}}), ("Container", {"PurgeOnDelete": True})
     stack = await stoker.create(template(outputs, kept=kept, purged=purged))
     kept, purged = [f"/{await stack.physical_id(name)}" for name in ("kept", "purged")]
     for container in kept, purged:
-        await cloud.put("object-store", f"{container}/a/b", b"text")
+        await cloud.put(SWIFT, f"{container}/a/b", b"text")
     shown = await stack.outputs()
     assert (shown["count"], shown["head"]["x-container-meta-colour"]) == (1, "blue")
 
     await stack.delete(expect="DELETE_FAILED")
     assert "not empty" in await stack.reason()
-    await cloud.delete("object-store", f"{kept}/a/b")
+    await cloud.delete(SWIFT, f"{kept}/a/b")
     await stack.delete()
-    assert not await exists(cloud, "object-store", kept) and not await exists(cloud, "object-store", purged)
+    assert not await exists(cloud, SWIFT, kept) and not await exists(cloud, SWIFT, purged)
 
 
-async def test_a_container_that_exists_is_not_taken_over(stoker, sandbox, cloud):
+async def test_a_container_that_exists_is_not_taken_over(stoker, cloud):
     name = unique("theirs")
-    await cloud.put("object-store", f"/{name}")
+    await cloud.put(SWIFT, f"/{name}")
     stack = await stoker.create(template(box=("Container", {"name": name})), expect="CREATE_FAILED")
     await stack.delete()
-    assert await exists(cloud, "object-store", f"/{name}")
+    assert await exists(cloud, SWIFT, f"/{name}")
+    await cloud.delete(SWIFT, f"/{name}")
 
 
-async def test_a_swift_signal_counts_what_is_put_to_its_handle(stoker, sandbox):
-    stack = await stoker.create(
-        template(
-            {"data": ["wait", "data"]},
-            handle=("OS::Heat::SwiftSignalHandle", {}),
-            wait=("OS::Heat::SwiftSignal", {"handle": ref("handle"), "timeout": 60, "count": 2}),
-        ),
-        expect=None,
-    )
+async def test_a_purge_stays_in_its_container_whatever_the_objects_are_called(stoker, cloud):
+    box = "Container", {"PurgeOnDelete": True}
+    stack = await stoker.create(template(kept=box, purged=box))
+    kept, purged = [await stack.physical_id(name) for name in ("kept", "purged")]
+    await cloud.put(SWIFT, f"/{kept}/file", b"text")
+    for name in f"..%2F{kept}%2Ffile", "..", "caf%C3%A9%20%3F%25":
+        await cloud.put(SWIFT, f"/{purged}%2F{name}", b"text")
+    await stack.update(template(kept=box))
+    assert await exists(cloud, SWIFT, f"/{kept}/file") and not await exists(cloud, SWIFT, f"/{purged}")
+
+
+async def test_the_accounts_metadata_outlives_a_replaced_container(stoker, cloud):
+    header = "X-Account-Meta-Stoker-Test"
+    given = {"X-Account-Meta": {"Stoker-Test": "kept"}}
+    stack = await stoker.create(template(box=("Container", given)))
+    await stack.update(template(box=("Container", given | {"X-Container-Read": ".r:*"})))
+    assert (await cloud.request("HEAD", SWIFT, "", headers={"X-Newest": "true"})).headers.get(header) == "kept"
+    await cloud.post(SWIFT, "", headers={header: ""})
+
+
+async def waiting(stoker, count):
+    """The stack, its handle's URL, and the path of the container."""
+    handle = "OS::Heat::SwiftSignalHandle", {}
+    wait = "OS::Heat::SwiftSignal", {"handle": ref("handle"), "timeout": 60, "count": count}
+    stack = await stoker.create(template({"data": ["wait", "data"]}, handle=handle, wait=wait), expect=None)
     await stack.wait_resource("wait", "CREATE_IN_PROGRESS")
     url = (await stack.resource("handle"))["attributes"]["endpoint"]
-    assert url.startswith(sandbox.url)
-    for word in "one", "two":
-        await stoker.ok("PUT", url, json={"id": word, "data": word.upper()}, token=False)
+    return stack, url, f"/{url.split('/')[-2]}"
+
+
+@pytest.mark.parametrize("object_versioning", [True, False])
+async def test_a_swift_signal_counts_what_is_put_to_its_handle(stoker, cloud, http, monkeypatch, object_versioning):
+    monkeypatch.setattr(Swift, "object_versioning", object_versioning)  # a real Swift is as its operator chose
+    stack, url, container = await waiting(stoker, 3)
+    for body in {"json": {"id": "one", "data": "é"}}, {"data": '{"data": 2}'}, {}:
+        async with http.put(url, **body) as reply:
+            assert reply.status == 201
     await stack.wait("CREATE_COMPLETE")
-    assert json.loads((await stack.outputs())["data"]) == {"one": "ONE", "two": "TWO"}
+    assert json.loads((await stack.outputs())["data"]) == {"one": "é", "2": 2, "3": None}
+    await stack.delete()
+    assert not await exists(cloud, SWIFT, container)
+
+
+async def test_a_signal_that_only_claims_to_be_json_counts_as_an_empty_one(stoker, cloud, http):
+    stack, url, _ = await waiting(stoker, 1)
+    async with http.put(url, data="done", headers={"Content-Type": "application/json"}) as reply:
+        if reply.status == 400:
+            pytest.skip("the sandbox takes no broken JSON")
+    await stack.wait("CREATE_COMPLETE")
+    assert json.loads((await stack.outputs())["data"]) == {"1": None}
+
+
+async def test_a_signal_is_not_counted_again_for_its_copy_in_the_archive(stoker, sandbox, cloud, http, monkeypatch):
+    """A second write was cut off, after Swift had copied the first aside."""
+    monkeypatch.setattr(Swift, "object_versioning", False)
+    stack, url, container = await waiting(stoker, 2)
+    await stoker.ok("PUT", url, json={"data": "first"}, token=False)
+    written = (await cloud.request("HEAD", SWIFT, f"{container}/message")).headers["X-Timestamp"]
+    await cloud.put(SWIFT, f"{container}/007message/{written}", {"data": "first"})
+    sandbox.fail("GET", "/007message/", 404)  # as when a list is ahead of the object's replicas
+
+    async def read_twice():
+        return sum(call.status == 200 for call in sandbox.calls_to("GET", "/007message/")) > 1
+
+    await eventually(read_twice)
+    await stoker.ok("PUT", url, json={"data": "second"}, token=False)
+    await stack.wait("CREATE_COMPLETE")
+    assert json.loads((await stack.outputs())["data"]) == {"1": "first", "2": "second"}
