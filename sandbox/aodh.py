@@ -17,7 +17,7 @@ RULES = {
     "composite": (),
 }
 ACTIONS = ("alarm_actions", "ok_actions", "insufficient_data_actions")
-SCHEMES = ("http", "https", "zaqar", "heat", "log", "test")
+SCHEMES = ("http", "https", "zaqar", "trust+http", "trust+https", "trust+zaqar", "trust+heat", "log", "test")
 
 
 class Alarms(Collection):
@@ -26,6 +26,15 @@ class Alarms(Collection):
         name: [] for name in (*ACTIONS, "time_constraints")
     }
 
+    def add_routes(self) -> None:
+        super().add_routes()
+        self.service.route("PUT", "/alarms/{id}/state", self._set_state)
+
+    def _set_state(self, call: Call) -> Json:
+        """In Aodh too this calls no action: only an evaluation does."""
+        self.target(call)["state"] = call.body
+        return call.body
+
     def on_create(self, caller: Caller, new: JsonMap) -> None:
         kind = new["type"]
         if kind not in RULES or f"{kind}_rule" not in new:
@@ -33,9 +42,9 @@ class Alarms(Collection):
         if missing := [field for field in RULES[kind] if field not in new[f"{kind}_rule"]]:
             raise Refuse(400, f"The rule has no {missing[0]}.")
         for action in (url for name in ACTIONS for url in new[name]):
-            if urlsplit(action).scheme.removeprefix("trust+") not in SCHEMES:
+            if urlsplit(action).scheme not in SCHEMES:
                 raise Refuse(400, f"No notifier takes the action {action}.")
-        new.setdefault("description", f"{kind} alarm rule")
+        new["description"] = new.get("description") or f"{kind} alarm rule"
 
     def on_update(self, caller: Caller, found: JsonMap, changes: JsonMap) -> None:
         """A PUT is of the whole alarm: what it leaves out goes back to its default."""

@@ -16,9 +16,6 @@ class Published(Collection):
         found["status"] = "PENDING"
         self.later(found, status="ACTIVE")
 
-    def on_delete(self, caller: Caller, found: JsonMap) -> None:
-        found["status"] = "PENDING"
-
 
 class Zones(Published):
     table, path, required = "zones", "/zones", ("name",)
@@ -37,6 +34,11 @@ class Zones(Published):
         super().on_update(caller, found, changes)
         found["serial"] += 1
 
+    def on_delete(self, caller: Caller, found: JsonMap) -> None:
+        if any(other["name"].endswith(f".{found['name']}") for other in self.all()):
+            raise Refuse(400, "The zones within this one must go first.", "zone_has_sub_zone")
+        found["status"] = "PENDING"
+
     def vanish(self, found: JsonMap) -> None:
         super().vanish(found)
         for records in self.world.of(RecordSets).all(zone_id=found["id"]):
@@ -52,13 +54,21 @@ class RecordSets(Published):
         zone = self.world.of(Zones).get(caller, new["zone_id"])
         if not f".{new['name']}".endswith(f".{zone['name']}"):
             raise Refuse(400, "The name is not within the zone.", "invalid_recordset_location")
-        if self.all(zone_id=zone["id"], name=new["name"], type=new["type"]):
+        kinds = {other["type"] for other in self.all(zone_id=zone["id"], name=new["name"])}
+        if "CNAME" in kinds or (new["type"] == "CNAME" and (kinds or new["name"] == zone["name"])):
+            raise Refuse(400, "A CNAME shares its name with no other records.", "invalid_recordset_location")
+        if new["type"] in kinds:
             raise Refuse(409, "The zone has such a record set already.", "duplicate_recordset")
         self.on_update(caller, new, {})
 
     def on_update(self, caller: Caller, found: JsonMap, changes: JsonMap) -> None:
         super().on_update(caller, found, changes)
         self.world.of(Zones).objects[found["zone_id"]]["serial"] += 1
+
+    def delete(self, caller: Caller, found: JsonMap) -> None:
+        """Unlike a zone, it is gone before the name servers have heard."""
+        self.require_owner(caller, found)
+        self.vanish(found)
 
 
 class Designate(Service):

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
+from stoker.resources.cloud.errors import Refused
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.markers import InDescription
+from stoker.resources.outcomes import Conflict
 from stoker.resources.rest import RestType, States
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import UNKNOWN, Json, JsonMap
@@ -52,13 +54,21 @@ class Zone(RestType):
     def attribute_of(self, resource: Existing, found: JsonMap, name: str) -> Json:
         return str(found[name])
 
+    async def delete(self, resource: Existing) -> None:
+        try:
+            await super().delete(resource)
+        except Refused as error:
+            if error.code == "zone_has_sub_zone":  # which may be on its way out too
+                raise Conflict(str(error)) from error
+            raise
+
 
 class RecordSet(RestType):
     description = "The records of one name and one type in a zone."
     service, path, plural = "dns", "/zones/{zone}/recordsets", "recordsets"
     title = "record set"
     states = STATES
-    marker = InDescription(limit=NOTE_LIMIT, identity=("type",))  # the whole name takes a call to work out
+    marker = InDescription(limit=NOTE_LIMIT, identity=("type",))  # `search` adds the name
     generated_name = None
     properties = SHARED | {
         "zone": Property("string", "The zone.", required=True, refers_to="designate.zone"),
@@ -68,7 +78,9 @@ class RecordSet(RestType):
     }
 
     def claims(self, properties: JsonMap) -> Iterable[str]:
-        return [f"{properties['type']} records of {properties.get('name', '')} in {properties['zone']}"]
+        """A CNAME shares its name with nothing."""
+        kinds = RECORD_TYPES if properties["type"] == "CNAME" else [properties["type"]]
+        return [f"{kind} records of {properties.get('name', '')} in {properties['zone']}" for kind in kinds]
 
     def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
         wanted = resource.properties.get("records", [])
@@ -76,8 +88,17 @@ class RecordSet(RestType):
         return {"ttl": found["ttl"], "description": found["description"], "records": records}
 
     async def create_body(self, resource: Draft) -> JsonMap:
-        body = await super().create_body(resource)
-        if not (name := body.get("name", "")).endswith("."):
-            zone = await self.call(resource, "GET", self.collection_url(resource, "/zones/{zone}"))
-            body["name"] = f"{name}.{zone['name']}".removeprefix(".")
-        return body
+        return await super().create_body(resource) | {"name": await self._whole_name(resource)}
+
+    async def search(self, resource: Draft, query: JsonMap) -> list[JsonMap]:
+        """In a filter, the star of a wildcard record matches other names too."""
+        name = await self._whole_name(resource)
+        listed = await super().search(resource, query | {"name": name})
+        return [found for found in listed if found["name"].lower() == name.lower()]
+
+    async def _whole_name(self, resource: Draft) -> str:
+        name: str = resource.properties.get("name", "")
+        if name.endswith("."):
+            return name
+        zone = await self.call(resource, "GET", self.collection_url(resource, "/zones/{zone}"))
+        return f"{name}.{zone['name']}".removeprefix(".")

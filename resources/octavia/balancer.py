@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from stoker.resources.contract import Existing
 from stoker.resources.octavia.base import ADMIN_STATE, DESCRIPTION, NAME, PORTS, PROJECT, PROTOCOLS, Provisioned
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import JsonMap
@@ -68,7 +67,3 @@ class Listener(Provisioned):
     def claims(self, properties: JsonMap) -> Iterable[str]:
         transport = "UDP" if properties["protocol"] == "UDP" else "TCP"
         yield f"{transport} port {properties['protocol_port']} of {properties['loadbalancer']}"
-
-    def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
-        """Octavia shows an empty list as null."""
-        return super().from_wire(resource, found | {"allowed_cidrs": found.get("allowed_cidrs") or []})

@@ -18,7 +18,7 @@ class Quota(RestType):
 
     description = "How many of each kind a project may have. Deleting it brings back the cloud's defaults."
     service, path, envelope = SERVICE, "/lbaas/quotas", "quota"
-    wire = {"project": None}
+    wire = {"project": None, "loadbalancer": "load_balancer", "healthmonitor": "health_monitor"}
     properties = {
         "project": Property("string", "Whose limits they are.", required=True, refers_to="keystone.project"),
         **{

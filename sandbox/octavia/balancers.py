@@ -99,6 +99,7 @@ class Monitors(Provisioned):
     required = ("type", "delay", "timeout", "max_retries", "pool_id")
     parents = {"pool_id": "lb_pools"}
     unique = ("pool_id",)
+    held_up_by = "Pool"
     http_only = ("expected_codes", "http_method", "url_path")
     updatable = ("name", "admin_state_up", "tags", "delay", "timeout", "max_retries", "max_retries_down", *http_only)
 
@@ -126,4 +127,5 @@ class Rules(Provisioned):
     table, path, envelope, plural = "l7rules", "/lbaas/l7policies/{l7policy_id}/rules", "rule", "rules"
     required = ("type", "compare_type", "value")
     parents = {"l7policy_id": "l7policies"}
+    held_up_by = "L7Policy"
     updatable = ("admin_state_up", "tags", "type", "compare_type", "key", "value", "invert")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from stoker.sandbox.collection import Collection
-from stoker.sandbox.service import Caller, Refuse
+from stoker.sandbox.service import Call, Caller, Refuse
 from stoker.schemas.values import JsonMap
 
 BALANCERS = "loadbalancers"  # its pace is that of every change
@@ -21,6 +21,7 @@ class Provisioned(Collection):
     parents: ClassVar[Mapping[str, str]] = {}  # a field, and the table whose id it holds
     unique: ClassVar[tuple[str, ...]] = ()  # no two have all these fields alike
     children: ClassVar[Mapping[str, str]] = {}  # a table whose objects go with this one, and the field that names it
+    held_up_by: ClassVar[str | None] = None  # the title of its one parent, if that must be ACTIVE too
 
     def on_create(self, caller: Caller, new: JsonMap) -> None:
         named = [self.world.collections[table].get(caller, new[f]) for f, table in self.parents.items() if new.get(f)]
@@ -45,7 +46,15 @@ class Provisioned(Collection):
         self.on_delete(caller, found)
         self.begin(found, "PENDING_DELETE")
 
+    def view(self, found: JsonMap, call: Call | None = None) -> JsonMap:
+        lists = {name: sorted(found[name]) for name in ("tags", "allowed_cidrs") if found.get(name)}
+        return super().view(found) | lists
+
     def require_idle(self, found: JsonMap) -> None:
+        if self.held_up_by:
+            [(field, table)] = self.parents.items()
+            if self.world.tables[table][found[field]][STATUS] != "ACTIVE":
+                raise Refuse(409, f"{self.held_up_by} {found[field]} is immutable and cannot be updated.")
         if self.world.tables[BALANCERS][found["_balancer"]][STATUS] != "ACTIVE":
             raise Refuse(409, f"Load Balancer {found['_balancer']} is immutable and cannot be updated.")
 

@@ -7,7 +7,13 @@ from stoker.sandbox.octavia.balancers import Balancers, Listeners, Members, Moni
 from stoker.sandbox.service import Answer, Call, Caller, Refuse, Service, require_admin
 from stoker.schemas.values import Json, JsonMap
 
-LIMITS = ("loadbalancer", "listener", "pool", "member", "healthmonitor", "l7policy", "l7rule")
+LIMITS = ("load_balancer", "listener", "pool", "member", "health_monitor", "l7policy", "l7rule")
+
+
+def _limits_in(call: Call) -> JsonMap:
+    """Two have a second spelling, which is taken and never shown."""
+    spelt = {name.replace("_", ""): name for name in LIMITS}
+    return {spelt[name.replace("_", "")]: limit for name, limit in call.body["quota"].items()}
 
 
 class Offered(Collection):
@@ -72,7 +78,7 @@ class Octavia(Service):
         quotas, project = self.world.tables["lb_quotas"], call.params["project"]
         if call.method != "GET":
             require_admin(call.caller, "changing quotas")
-            quotas[project] = quotas.get(project, {}) | call.body["quota"] if call.method == "PUT" else {}
+            quotas[project] = quotas.get(project, {}) | _limits_in(call) if call.method == "PUT" else {}
         limits = {name: limit for name, limit in quotas.get(project, {}).items() if limit is not None}
         return Answer(200 if call.method == "GET" else 202, {"quota": dict.fromkeys(LIMITS, -1) | limits})
 

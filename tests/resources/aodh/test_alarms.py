@@ -1,13 +1,18 @@
+import time
+from urllib.parse import urlsplit
+
 from tests.support.groups import scaled
-from tests.support.optional import drifted, ref, writer
+from tests.support.optional import drifted, ref, require, writer
+from tests.support.waiting import eventually
 
 template = writer("Aodh")
+RUNNING = '{"=": {"ended_at": null}}'
 
 
 def scaling(threshold=80, **more):
     group = {"min_size": 1, "max_size": 3, "resource": {"type": "OS::Heat::RandomString"}}
     grow = {"auto_scaling_group_id": ref("group"), "adjustment_type": "change_in_capacity", "scaling_adjustment": 1}
-    busy = {"metric": "cpu", "resource_type": "instance", "query": "{}", "aggregation_method": "mean", **more}
+    busy = {"metric": "cpu", "resource_type": "generic", "query": RUNNING, "aggregation_method": "mean", **more}
     return template(
         group=("OS::Heat::AutoScalingGroup", group),
         grow=("OS::Heat::ScalingPolicy", grow),
@@ -18,40 +23,73 @@ def scaling(threshold=80, **more):
     )
 
 
-async def alarm_of(stack, sandbox):
-    return sandbox.objects("alarms")[await stack.physical_id("busy")]
+async def alarm_of(stack, cloud):
+    return await cloud.get("alarming", f"/alarms/{await stack.physical_id('busy')}")
 
 
-async def test_the_action_that_aodh_is_given_scales_the_group(stoker, sandbox):
+async def test_the_action_that_aodh_is_given_scales_the_group(stoker, cloud):
+    await require(cloud, "alarming")
     stack = await stoker.create(scaling(ok_queues=["calm"]))
-    alarm = await alarm_of(stack, sandbox)
-    assert alarm["ok_actions"] == ["trust+zaqar://?queue_name=calm"]
+    alarm = await alarm_of(stack, cloud)
+    [told] = map(urlsplit, alarm["ok_actions"])
+    assert (told.scheme, told.query) == ("trust+zaqar", "queue_name=calm")
     [url] = alarm["alarm_actions"]
     assert url.startswith(stoker.url)
-    notice = {"alarm_id": alarm["id"], "previous": "ok", "current": "alarm", "reason": "busy"}  # as Aodh posts it
+    notice = {"alarm_id": alarm["alarm_id"], "previous": "ok", "current": "alarm", "reason": "busy"}  # as Aodh posts it
     await stoker.ok("POST", url, json=notice, token=False)
     assert len(await scaled(stack)) == 2
     assert url not in str(await stack.events())
 
 
-async def test_an_update_keeps_the_state_and_a_suspend_silences_it(stoker, sandbox):
-    stack = await stoker.create(scaling())
-    alarm = await alarm_of(stack, sandbox)
-    alarm["state"] = "alarm"
-    await stack.update(scaling(90))
-    assert (alarm["state"], alarm[f"{alarm['type']}_rule"]["threshold"]) == ("alarm", 90)
+async def test_an_update_keeps_the_state_and_a_suspend_silences_it(stoker, cloud):
+    await require(cloud, "alarming")
+
+    def watching(events):
+        return template(busy=("EventAlarm", {"event_type": events, "alarm_queues": ["loud"]}))
+
+    stack = await stoker.create(watching("compute.*"))
+    await cloud.put("alarming", f"/alarms/{await stack.physical_id('busy')}/state", "alarm")
+    await stack.update(watching("volume.*"))
+    alarm = await alarm_of(stack, cloud)
+    assert (alarm["state"], alarm["event_rule"]["event_type"]) == ("alarm", "volume.*")
     await stack.act("suspend")
-    assert not alarm["enabled"]
+    assert not (await alarm_of(stack, cloud))["enabled"]
     await stack.act("resume")
+    alarm = await alarm_of(stack, cloud)
     assert alarm["enabled"] and alarm["alarm_actions"]
 
 
-async def test_an_alarm_that_was_switched_off_by_hand_is_put_back(stoker, sandbox):
-    stack = await stoker.create(template(busy=("EventAlarm", {"event_type": "compute.*"})))
+async def test_an_alarm_that_was_switched_off_by_hand_is_put_back(stoker, cloud):
+    await require(cloud, "alarming")
+    stack = await stoker.create(template(busy=("EventAlarm", {"event_type": "compute.*", "description": ""})))
     assert await drifted(stack) == set()
-    (await alarm_of(stack, sandbox))["enabled"] = False
+    alarm = await alarm_of(stack, cloud)
+    await cloud.put("alarming", f"/alarms/{alarm['alarm_id']}", alarm | {"enabled": False})
     assert await drifted(stack) == {"busy"}
-    assert (await alarm_of(stack, sandbox))["enabled"]
+    assert (await alarm_of(stack, cloud))["enabled"]
+
+
+async def test_a_measure_over_the_threshold_scales_the_group(stoker, cloud):
+    """Only on a real cloud, whose Aodh can reach this Stoker."""
+    await require(cloud, "alarming")
+    await require(cloud, "metric")
+    metric = (await cloud.post("metric", "/v1/metric", {"archive_policy_name": "high"}))["id"]
+    design = scaling()
+    rule = {"metrics": [metric], "aggregation_method": "mean", "granularity": 60, "comparison_operator": "gt"}
+    rule |= {"threshold": 80, "repeat_actions": False, "alarm_actions": [{"get_attr": ["grow", "alarm_url"]}]}
+    design["resources"]["busy"] = {"type": "OS::Aodh::GnocchiAggregationByMetricsAlarm", "properties": rule}
+    stack = await stoker.create(design)
+    now = time.time()
+    measures = [{"timestamp": now + seconds, "value": 95} for seconds in range(-120, 240, 30)]
+    await cloud.post("metric", f"/v1/metric/{metric}/measures", measures)
+    await cloud.get("metric", f"/v1/metric/{metric}/measures", query={"refresh": "true"})
+
+    async def grown():
+        return (await stack.resource("group"))["attributes"]["current_size"] == 2
+
+    await eventually(grown)
+    assert (await alarm_of(stack, cloud))["state"] == "alarm"
+    await cloud.delete("metric", f"/v1/metric/{metric}")
 
 
 async def test_an_alarm_on_ceilometers_api_is_refused_by_name(stoker):

@@ -1,34 +1,73 @@
+import pytest
+
 from tests.support.compute import unique
-from tests.support.optional import drifted, ref, writer
+from tests.support.optional import drifted, exists, physical_ids, ref, require, writer
 
 template = writer("Designate")
 
 
-def domain(name, addresses, **zone):
+@pytest.fixture(autouse=True)
+async def designate(cloud):
+    await require(cloud, "dns")
+
+
+def domain(name, addresses, kind="A", **zone):
     return template(
         zone=("Zone", {"name": name, "email": "root@example.org", **zone}),
-        www=("RecordSet", {"zone": ref("zone"), "name": "www", "type": "A", "records": addresses}),
+        www=("RecordSet", {"zone": ref("zone"), "name": "www", "type": kind, "records": addresses}),
         apex=("RecordSet", {"zone": ref("zone"), "type": "TXT", "records": ["hello"]}),
     )
 
 
-async def test_records_are_named_within_their_zone_and_change_in_place(stoker, sandbox):
-    sandbox.pace("recordsets", ready=0.05, gone=0.05)
+async def records(stack, cloud, name):
+    ids = await physical_ids(stack)
+    return await cloud.get("dns", f"/zones/{ids['zone']}/recordsets/{ids[name]}")
+
+
+async def test_records_are_named_within_their_zone_and_change_in_place(stoker, cloud, shared_sandbox):
+    if shared_sandbox:
+        shared_sandbox.pace("recordsets", ready=0.05)
     name = f"{unique('shop')}.example."
-    stack = await stoker.create(domain(name, ["192.0.2.1"]))
-    www, apex = [sandbox.objects("recordsets")[await stack.physical_id(each)] for each in ("www", "apex")]
+    stack = await stoker.create(domain(name, ["192.0.2.1"], ttl=60))
+    www, apex = [await records(stack, cloud, each) for each in ("www", "apex")]
     assert (www["name"], apex["name"], www["status"]) == (f"www.{name}", name, "ACTIVE")
     await stack.update(domain(name, ["192.0.2.2", "192.0.2.3"]))
-    assert www["records"] == ["192.0.2.2", "192.0.2.3"]
-    www["records"].reverse()
+    changed = await records(stack, cloud, "www")
+    assert (changed["id"], sorted(changed["records"])) == (www["id"], ["192.0.2.2", "192.0.2.3"])
+    await cloud.put("dns", f"/zones/{www['zone_id']}/recordsets/{www['id']}", {"records": ["192.0.2.3", "192.0.2.2"]})
     assert await drifted(stack) == set()
+
+    await stack.update(domain(name, ["elsewhere.example."], "CNAME"))
+    assert (await records(stack, cloud, "www"))["type"] == "CNAME"
     await stack.delete()
-    assert www["zone_id"] not in sandbox.objects("zones")
+    assert not await exists(cloud, "dns", f"/zones/{www['zone_id']}")
 
 
-async def test_a_zone_is_not_deleted_to_make_room_for_its_successor(stoker, sandbox):
+async def test_a_zone_is_not_deleted_to_make_room_for_its_successor(stoker, cloud):
     name = f"{unique('shop')}.example."
     stack = await stoker.create(domain(name, ["192.0.2.1"]))
     zone = await stack.physical_id("zone")
     await stack.update(domain(name, ["192.0.2.1"], attributes={"tier": "gold"}), expect="UPDATE_FAILED")
-    assert zone in sandbox.objects("zones")
+    assert await exists(cloud, "dns", f"/zones/{zone}")
+
+
+async def test_a_zone_waits_for_the_one_within_it_to_go(stoker, cloud, shared_sandbox):
+    if shared_sandbox:
+        shared_sandbox.pace("zones", gone=0.1)
+    name, owner = f"{unique('shop')}.example.", {"email": "root@example.org"}
+    outer, inner = ("Zone", {"name": name, **owner}), ("Zone", {"name": f"eu.{name}", **owner})
+    stack = await stoker.create(template(outer=outer))
+    await stack.update(template(outer=outer, inner=inner))
+    zone = await stack.physical_id("outer")
+    await stack.delete()
+    assert not await exists(cloud, "dns", f"/zones/{zone}")
+
+
+async def test_records_with_no_room_for_a_marker_are_told_apart_by_name_after_a_lost_reply(stoker, sandbox, cloud):
+    name = f"{unique('shop')}.example."
+    common = {"zone": ref("zone"), "type": "A", "records": ["192.0.2.1"], "description": "x" * 160}
+    parts = {"zone": ("Zone", {"name": name, "email": "root@example.org"}), "a": ("RecordSet", common | {"name": "a"})}
+    stack = await stoker.create(template(**parts))
+    sandbox.drop_reply("POST", "/recordsets$")
+    await stack.update(template(**parts, b=("RecordSet", common | {"name": "b"})))
+    assert (await records(stack, cloud, "b"))["name"] == f"b.{name}"

@@ -43,8 +43,9 @@ async def test_a_load_balancer_and_all_its_parts_are_made_changed_in_place_and_r
     outputs = {name: [name, "show"] for name in ("pool", "member", "monitor", "policy", "rule")}
     outputs |= {"port": ["balancer", "vip_port_id"], "default": ["listener", "default_pool_id"]}
     sticky = front(session_persistence={"type": "APP_COOKIE", "cookie_name": "visit"})
+    sticky["listener"][1]["allowed_cidrs"] = ["198.51.100.0/24", "192.0.2.0/24"]
     stack = await stoker.create(
-        template(outputs, **sticky, member=member(1, tags=["a"]), monitor=monitor(), **routing(action="REJECT"))
+        template(outputs, **sticky, member=member(1, tags=["b", "a"]), monitor=monitor(), **routing(action="REJECT"))
     )
     ids = await physical_ids(stack)
     assert not await drifted(stack)
@@ -117,13 +118,14 @@ async def test_a_load_balancer_that_ends_in_error_fails_the_stack_and_is_deleted
     assert balancer not in sandbox.objects("loadbalancers")
 
 
-async def test_a_change_to_a_broken_load_balancer_is_not_retried_for_ever(stoker, sandbox, front):
+@pytest.mark.parametrize(("name", "table"), [("balancer", "loadbalancers"), ("pool", "lb_pools")])
+async def test_a_change_under_a_broken_parent_is_not_retried_for_ever(stoker, sandbox, front, name, table):
     stack = await stoker.create(template(**front()))
-    balancer = sandbox.objects("loadbalancers")[await stack.physical_id("balancer")]
-    balancer["provisioning_status"] = "ERROR"
-    await stack.update(template(**front(), member=member(1)), expect="UPDATE_FAILED")
-    assert "takes no changes" in await stack.reason()
-    balancer["provisioning_status"] = "ACTIVE"
+    parent = sandbox.objects(table)[await stack.physical_id(name)]
+    parent["provisioning_status"] = "ERROR"
+    await stack.update(template(**front(), monitor=monitor()), expect="UPDATE_FAILED")
+    assert f"{parent['id']} is in status ERROR, and takes no changes" in await stack.reason()
+    parent["provisioning_status"] = "ACTIVE"
 
 
 async def test_a_replaced_pool_member_and_monitor_make_way_for_their_successors(stoker, front):
@@ -163,13 +165,15 @@ async def test_an_operator_offers_a_flavor_and_a_zone_and_sets_limits(stoker, cl
             quota=("Quota", {"project": ref("project"), **limits}),
         )
 
-    stack = await stoker.create(design(pool=3, member=4))
+    stack = await stoker.create(design(pool=3, member=4, loadbalancer=2, healthmonitor=6))
     ids = await physical_ids(stack)
     assert await stack.outputs() == {"flavor": ids["flavor"], "zone": zone}
     assert not await drifted(stack)
+    await cloud.put(OCTAVIA, f"/lbaas/quotas/{ids['project']}", {"quota": {"loadbalancer": 9}})
+    assert await drifted(stack) == {"quota"}
     await stack.update(design(pool=5))
     limits = (await cloud.get(OCTAVIA, f"/lbaas/quotas/{ids['project']}"))["quota"]
-    assert (limits["pool"], limits["member"]) == (5, -1)
+    assert (limits["pool"], limits["member"], limits["load_balancer"]) == (5, -1, -1)
     await stack.delete()
     assert (await cloud.get(OCTAVIA, f"/lbaas/quotas/{ids['project']}"))["quota"]["pool"] == -1
     assert not await exists(cloud, OCTAVIA, f"/lbaas/availabilityzones/{zone}")
