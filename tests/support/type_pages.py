@@ -17,8 +17,16 @@ RAN_ON_A_REAL_SERVICE = {
             EIP EIPAssociation Instance NetworkInterface RouteTable SecurityGroup Subnet SubnetRouteTableAssociation
             VPC VPCGatewayAttachment Volume VolumeAttachment
         """,
+        "AWS::S3": "Bucket",
+        "OS::Aodh": """
+            CompositeAlarm EventAlarm GnocchiAggregationByMetricsAlarm GnocchiAggregationByResourcesAlarm
+            GnocchiResourcesAlarm PrometheusAlarm
+        """,
+        "OS::Barbican": "CertificateContainer GenericContainer Order RSAContainer Secret",
         "OS::Cinder": "EncryptedVolumeType QoSAssociation QoSSpecs Quota Volume VolumeAttachment VolumeType",
+        "OS::Designate": "RecordSet Zone",
         "OS::Glance": "WebImage",
+        "OS::Heat": "SwiftSignal SwiftSignalHandle",
         "OS::Keystone": """
             Domain Endpoint Group GroupRoleAssignment Project Region Role Service User UserRoleAssignment
         """,
@@ -33,6 +41,7 @@ RAN_ON_A_REAL_SERVICE = {
         "OS::Nova": "Flavor FloatingIP FloatingIPAssociation HostAggregate KeyPair Quota Server ServerGroup",
         "OS::Sahara": "Cluster ClusterTemplate DataSource ImageRegistry Job JobBinary NodeGroupTemplate",
         "OS::Senlin": "Cluster Node Policy Profile Receiver",
+        "OS::Swift": "Container",
         "OS::Zaqar": "MistralTrigger Queue SignedQueueURL Subscription",
     }.items()
     for name in names.split()
