@@ -20,7 +20,7 @@ RAN_ON_A_REAL_SERVICE = {
         "AWS::S3": "Bucket",
         "OS::Aodh": """
             CompositeAlarm EventAlarm GnocchiAggregationByMetricsAlarm GnocchiAggregationByResourcesAlarm
-            GnocchiResourcesAlarm PrometheusAlarm
+            GnocchiResourcesAlarm LBMemberHealthAlarm PrometheusAlarm
         """,
         "OS::Barbican": "CertificateContainer GenericContainer Order RSAContainer Secret",
         "OS::Cinder": "EncryptedVolumeType QoSAssociation QoSSpecs Quota Volume VolumeAttachment VolumeType",
@@ -39,6 +39,10 @@ RAN_ON_A_REAL_SERVICE = {
             FlowClassifier PortChain PortPair PortPairGroup TaaS::TapFlow TaaS::TapService
         """,
         "OS::Nova": "Flavor FloatingIP FloatingIPAssociation HostAggregate KeyPair Quota Server ServerGroup",
+        "OS::Octavia": """
+            AvailabilityZone AvailabilityZoneProfile Flavor FlavorProfile HealthMonitor L7Policy L7Rule Listener
+            LoadBalancer Pool PoolMember Quota
+        """,
         "OS::Sahara": "Cluster ClusterTemplate DataSource ImageRegistry Job JobBinary NodeGroupTemplate",
         "OS::Senlin": "Cluster Node Policy Profile Receiver",
         "OS::Swift": "Container",
