@@ -1,7 +1,5 @@
 """Groups: reading through to their members, changing them in batches, and scaling."""
 
-import time
-
 from benchmarks.features.harness import Bench, expect
 from benchmarks.stackbench import Json, Plan, attr, fresh, template, value
 
@@ -65,7 +63,6 @@ def scaling(bench: Bench, count: int) -> None:
     with bench.timed("add one member on an alarm", ALARMS):
         for _ in range(ALARMS):
             bench.call("POST", f"{stack}/resources/up/signal")
-            while not at_rest():
-                time.sleep(0.01)
+            bench.until(at_rest, "the scaling to end")
     expect(len(bench.call("GET", f"{stack}/outputs/all")["output"]["output_value"]), count + ALARMS)
     bench.update("rolling update, in batches of 5", stack, plan(count + ALARMS))

@@ -1,10 +1,19 @@
 """What guests do: poll for their deployments, answer them, and signal wait conditions."""
 
-import time
-
 from benchmarks.features.groups import group_of
 from benchmarks.features.harness import Bench, expect
-from benchmarks.stackbench import Plan, attr, fresh, template
+from benchmarks.stackbench import Json, Plan, attr, fresh, template
+
+
+def _begin_waiting(bench: Bench, body: Json, waiters: int) -> str:
+    def all_wait() -> bool:
+        why = bench.call("GET", f"{stack}/why")
+        expect((why["status"], why["causes"]), ("CREATE_IN_PROGRESS", []))
+        return sum(each["for"] == "a signal" for each in why["waiting"]) == waiters
+
+    stack = bench.begin(body)
+    bench.until(all_wait, "all to wait for their signals")
+    return stack
 
 
 def deployments(bench: Bench, count: int) -> None:
@@ -23,9 +32,7 @@ def deployments(bench: Bench, count: int) -> None:
         return str(links[-1]["href"].partition(bench.project)[2])
 
     with bench.timed("create, until all wait"):
-        stack, began = bench.begin(plan.body), time.perf_counter()
-        while sum(each["for"] == "a signal" for each in bench.call("GET", f"{stack}/why")["waiting"]) < count:
-            time.sleep(max(0.01, (time.perf_counter() - began) / 10))
+        stack = _begin_waiting(bench, plan.body, count)
     servers, runs = nested("servers"), nested("run")
     with bench.timed("each polls its metadata"):
         for name in printed:
@@ -51,9 +58,7 @@ def signals(bench: Bench, count: int) -> None:
             given = {"handle": {"get_resource": f"handle{index}"}, "count": each, "timeout": 900}
             resources[f"handle{index}"] = {"type": "OS::Heat::WaitConditionHandle"}
             resources[f"wait{index}"] = {"type": "OS::Heat::WaitCondition", "properties": given}
-        stack = bench.begin({"template": template(resources, {})})
-        while sum(wait["for"] == "a signal" for wait in bench.call("GET", f"{stack}/why")["waiting"]) < conditions:
-            time.sleep(0.1)
+        stack = _begin_waiting(bench, {"template": template(resources, {})}, conditions)
         with bench.timed(label):
             for index in range(count):
                 bench.call("POST", f"{stack}/resources/handle{index % conditions}/signal", {"data": fresh()})

@@ -96,6 +96,12 @@ class Bench:
     def settle(self, stack: str, action: str) -> None:
         self.server.settle([stack], action, time.perf_counter())
 
+    def until(self, reached: Callable[[], bool], what: str) -> None:
+        began = time.perf_counter()
+        while not reached():
+            require((waited := time.perf_counter() - began) < self.server.timeout, f"gave up waiting for {what}")
+            time.sleep(max(0.005, waited / 10))
+
     def create(self, label: str, plan: Plan) -> str:
         with self.timed(label):
             self.settle(stack := self.begin(plan.body), "CREATE")

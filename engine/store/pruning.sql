@@ -12,11 +12,12 @@ LIMIT $2;
 
 -- name: drop_events
 -- It looks again, because a takeover may have brought one of these ids back to life.
-WITH dead AS (SELECT id FROM stacks WHERE id = ANY ($1) AND deleted_at IS NOT NULL ORDER BY id FOR UPDATE)
+-- With `IS NOT NULL`, a plan made while few stacks were deleted would walk all of them for each batch.
+WITH dead AS (SELECT id FROM stacks WHERE id = ANY ($1) AND num_nulls(deleted_at) = 0 ORDER BY id FOR UPDATE)
 DELETE FROM events WHERE ctid = ANY (ARRAY(SELECT ctid FROM events WHERE stack_id = ANY (ARRAY(TABLE dead)) LIMIT $2));
 
 -- name: drop_stacks
-WITH dead AS (SELECT id FROM stacks WHERE id = ANY ($1) AND deleted_at IS NOT NULL ORDER BY id FOR UPDATE),
+WITH dead AS (SELECT id FROM stacks WHERE id = ANY ($1) AND num_nulls(deleted_at) = 0 ORDER BY id FOR UPDATE),
      resources AS (DELETE FROM resources WHERE stack_id = ANY (ARRAY(TABLE dead))),
      leases AS (DELETE FROM leases WHERE stack_id = ANY (ARRAY(TABLE dead))),
      history AS (DELETE FROM history WHERE stack_id = ANY (ARRAY(TABLE dead))),
