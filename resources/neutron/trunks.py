@@ -57,6 +57,11 @@ class Trunk(base.NeutronType):
         if body:
             await self.change(resource, body)
 
+    async def delete(self, resource: Existing) -> None:
+        if not (await self.fetch(resource))["admin_state_up"]:  # Neutron deletes none that is switched off
+            await self.change(resource, {"admin_state_up": True})
+        await super().delete(resource)
+
     async def _set_sub_ports(self, resource: Existing, wanted: list[JsonMap]) -> None:
         """Those that others added, as a container runtime does, are left alone."""
         before = _renamed(resource.previous.get("sub_ports", ()), "port", "port_id")

@@ -217,6 +217,9 @@ class Trunks(NeutronCollection):
         self._require_free(caller, [new["port_id"], *(sub["port_id"] for sub in new["sub_ports"])], new["sub_ports"])
         new["status"] = "DOWN"
 
+    def on_delete(self, caller: Caller, found: JsonMap) -> None:
+        self._require_enabled(found)
+
     def _add(self, call: Call) -> Json:
         trunk, added = self._open(call), call.body["sub_ports"]
         self._require_free(call.caller, [sub["port_id"] for sub in added], trunk["sub_ports"] + added)
@@ -231,7 +234,9 @@ class Trunks(NeutronCollection):
         return self.view(trunk)
 
     def _open(self, call: Call) -> JsonMap:
-        trunk = self.target(call)
+        return self._require_enabled(self.target(call))
+
+    def _require_enabled(self, trunk: JsonMap) -> JsonMap:
         if not trunk["admin_state_up"]:
             raise Refuse(409, f"Trunk {trunk['id']} is currently disabled.", "TrunkDisabled")
         return trunk
