@@ -49,12 +49,16 @@ async def run_api(stop: asyncio.Event, host: str, port: int) -> None:
 
 
 async def run_worker(stop: asyncio.Event, metrics_host: str, metrics_port: int | None) -> None:
-    from stoker.cli.working import serve_metrics, working
+    from stoker.cli.working import working
 
     settings = load_settings()
-    async with checked_engine(settings, broker(settings)) as engine, working(engine, stop):
+    async with contextlib.AsyncExitStack() as parts:
+        engine = await parts.enter_async_context(checked_engine(settings, broker(settings)))
         if metrics_port:
-            serve_metrics(metrics_host, metrics_port)
+            from stoker.cli.metrics import serving_metrics
+
+            await parts.enter_async_context(serving_metrics(settings, metrics_host, metrics_port))
+        await parts.enter_async_context(working(engine, stop))
         log.info("the worker is ready")
         await until_stopped(stop)
     log.info("stopped")

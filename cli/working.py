@@ -4,9 +4,6 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator
 
-from prometheus_client import start_http_server
-
-from stoker.cli.process import CannotStart
 from stoker.engine.context import Engine
 from stoker.workers.worker import Worker
 
@@ -22,11 +19,3 @@ async def working(engine: Engine, stop: asyncio.Event) -> AsyncIterator[Worker]:
     finally:
         worker.stop()
         await running
-
-
-def serve_metrics(host: str, port: int) -> None:
-    """From a thread that ends with the process, so a worker needs no web framework."""
-    try:
-        start_http_server(port, host)
-    except OSError as error:
-        raise CannotStart(f"cannot listen on {host} port {port}: {error.strerror}") from None

@@ -11,6 +11,7 @@ x-stoker: &stoker
     STOKER_SECRET_KEY: ${STOKER_SECRET_KEY:?put it in deploy/.env}
     STOKER_AUTH: ${STOKER_AUTH:-token}
     STOKER_TOKEN: ${STOKER_TOKEN:-}
+    STOKER_METRICS_TOKEN: ${STOKER_METRICS_TOKEN:-}
     STOKER_CLOUD: ${STOKER_CLOUD:-}
     STOKER_PUBLIC_URL: ${STOKER_PUBLIC_URL:-}
   volumes:
@@ -82,6 +83,7 @@ services:
     volumes:
       - ./prometheus:/etc/prometheus:ro
       - prometheus:/prometheus
+    secrets: [metrics_token]
     restart: unless-stopped
 
   grafana:
@@ -95,6 +97,10 @@ services:
       - ./grafana/provisioning:/etc/grafana/provisioning:ro
       - ./grafana/dashboard.json:/etc/grafana/dashboards/stoker.json:ro
     restart: unless-stopped
+
+secrets:
+  metrics_token:
+    environment: STOKER_METRICS_TOKEN
 
 volumes:
   postgres:

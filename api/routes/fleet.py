@@ -10,9 +10,10 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from stoker.api.call import Call
-from stoker.api.replies import notice, reply
+from stoker.api.replies import error_reply, notice, reply
 from stoker.api.routing import Router
 from stoker.engine.context import Engine
+from stoker.engine.reporting.metrics import NEEDS_TOKEN, may_scrape
 from stoker.engine.reporting.status import Status, read_status
 from stoker.engine.store import housekeeping
 from stoker.engine.store.backlog import OVERDUE_SECONDS
@@ -25,7 +26,7 @@ router = Router()
 DEAD_LETTERS_SHOWN = 100
 SCRAPE_SECONDS = 8  # Prometheus gives up after ten, and would then blame the API for a database that hangs
 
-_scrapes: Shared[Status] = Shared(8, 1)  # /metrics takes no token, so it must not cost a query each time
+_scrapes: Shared[Status] = Shared(8, 1)  # scrapes within one second share a query
 
 
 @router.serve("GET", "/status", "service:index")
@@ -62,6 +63,8 @@ async def drain_worker(call: Call) -> Response:
 async def show_metrics(request: Request) -> Response:
     """For Prometheus: this process's own counts, and the state of the whole cluster."""
     engine: Engine = request.app.state.engine
+    if not may_scrape(engine.settings, request.headers.get("authorization", "")):
+        return error_reply(401, "HTTPUnauthorized", NEEDS_TOKEN, {"WWW-Authenticate": "Bearer"})
     try:
         status = await _scrapes.get(engine, lambda: asyncio.wait_for(read_status(engine), SCRAPE_SECONDS))
     except OUTAGES:

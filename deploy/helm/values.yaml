@@ -4,8 +4,8 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# A Secret that you make first. Its keys are variables: STOKER_DATABASE_URL, STOKER_AMQP_URL, STOKER_SECRET_KEY and,
-# in token mode, STOKER_TOKEN.
+# A Secret that you make first. Its keys are variables: STOKER_DATABASE_URL, STOKER_AMQP_URL, STOKER_SECRET_KEY,
+# STOKER_TOKEN in token mode, and STOKER_METRICS_TOKEN if Prometheus is to scrape the pods.
 secret: stoker
 # A Secret with the key clouds.yaml, and any certificates. It is mounted at /etc/openstack.
 cloudsSecret: ""
@@ -31,7 +31,7 @@ worker:
     maxReplicas: 8
     tasksPerWorker: 200 # ready or running. Keep it below STOKER_WORKER_SLOTS
 
-# Needs the Prometheus operator. Without it, pods carry prometheus.io/ annotations.
+# Needs the Prometheus operator.
 podMonitor:
   enabled: false
   labels: {}

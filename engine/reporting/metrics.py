@@ -1,11 +1,13 @@
 """What a process counts for Prometheus. Each label has a fixed set of values, and none comes from a project."""
 
+import hmac
 from collections.abc import Iterable, Sequence
 from functools import cache
 
 from prometheus_client import Counter, Histogram, disable_created_metrics
 
 from stoker.schemas.records import Stack
+from stoker.schemas.settings import Settings
 from stoker.schemas.status import Status
 from stoker.schemas.work import Claim
 
@@ -21,6 +23,16 @@ EXPIRED_LEASES = Counter("stoker_leases_expired", "Tasks taken over from a worke
 STEPS = Histogram("stoker_step_seconds", "Steps of tasks, without their last commit.", ["type"], buckets=SECONDS)
 OPERATIONS = Counter("stoker_operations", "Operations on root stacks that have ended.", ["action", "outcome"])
 REQUESTS = Histogram("stoker_api_request_seconds", "Requests to the API.", ["route", "status"], buckets=SECONDS)
+
+NEEDS_TOKEN = "Metrics need STOKER_METRICS_TOKEN to be set, and sent as a bearer token."
+
+
+def may_scrape(settings: Settings, authorization: str) -> bool:
+    """Without STOKER_METRICS_TOKEN nobody may."""
+    if not settings.metrics_token:
+        return False
+    expected = f"Bearer {settings.metrics_token.get_secret_value()}"
+    return hmac.compare_digest(authorization.encode(errors="replace"), expected.encode())
 
 
 def count_claims(claims: Sequence[Claim]) -> None:

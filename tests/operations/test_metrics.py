@@ -21,7 +21,8 @@ QUERIES = [alert["expr"] for alert in ALERTS] + [target["expr"] for panel in PAN
 
 
 async def scrape(stoker):
-    text = (await stoker.request("GET", "/metrics", token=False)).text
+    bearer = f"Bearer {stoker.engine.settings.metrics_token.get_secret_value()}"
+    text = (await stoker.request("GET", "/metrics", token=False, headers={"Authorization": bearer})).text
     return [sample for family in text_string_to_metric_families(text) for sample in family.samples]
 
 
@@ -60,6 +61,14 @@ async def test_work_is_counted_and_nothing_of_a_project_is_told(stoker, sandbox)
         assert set(names) <= set(served), query
         labels = re.findall(r"\w+", " ".join(re.findall(r"by \((.*?)\)", query))) + re.findall(r'(\w+)=~?"', query)
         assert all(set(labels) <= served[name] for name in names), query
+
+
+async def test_only_the_metrics_token_opens_the_metrics_and_it_opens_nothing_else(stoker, start_stoker):
+    for client in stoker, await start_stoker(workers=0, metrics_token=None):
+        for sent in "", "Bearer ", "Bearer None", "Bearer é", f"Bearer {client.token}":
+            assert (await client.request("GET", "/metrics", headers={"Authorization": sent})).status == 401
+    scraper = stoker.engine.settings.metrics_token.get_secret_value()
+    assert (await stoker.request("GET", "/stacks", token=scraper)).status == 401
 
 
 async def test_a_task_that_is_taken_from_a_silent_worker_is_counted(start_stoker):

@@ -79,7 +79,11 @@ async def test_an_operator_clears_dead_letters_and_drains_a_worker(cluster, amqp
     await until_dead_letters(0)
 
     await client.create(template({"a": NOTHING}))
-    async with http.get(f"http://127.0.0.1:{port}/metrics") as reply:
+    for path, status in ("metrics", 401), ("healthz", 200):
+        async with http.get(f"http://127.0.0.1:{port}/{path}") as reply:
+            assert reply.status == status
+    bearer = {"Authorization": f"Bearer {cluster.settings['metrics_token']}"}
+    async with http.get(f"http://127.0.0.1:{port}/metrics", headers=bearer) as reply:
         assert 'stoker_operations_total{action="create",outcome="complete"} 1.0' in await reply.text()
 
     [listed] = (await client.ok("GET", "/status"))["workers"]

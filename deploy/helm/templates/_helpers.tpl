@@ -43,12 +43,6 @@ volumeMounts:
   {{- end }}
 {{- end }}
 
-{{/* The annotations that say where a pod's metrics are. It takes the port. */}}
-{{- define "stoker.scraped" -}}
-prometheus.io/scrape: "true"
-prometheus.io/port: {{ quote . }}
-{{- end }}
-
 {{- define "stoker.spread" -}}
 topologySpreadConstraints:
   - maxSkew: 1

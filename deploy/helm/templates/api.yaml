@@ -13,7 +13,6 @@ spec:
   template:
     metadata:
       labels: {{- include "stoker.labels" $api | nindent 8 }}
-      annotations: {{- include "stoker.scraped" 8004 | nindent 8 }}
     spec:
       {{- include "stoker.pod" . | nindent 6 }}
       {{- include "stoker.spread" $api | nindent 6 }}

@@ -11,5 +11,8 @@ spec:
       app.kubernetes.io/name: stoker
       app.kubernetes.io/instance: {{ quote .Release.Name }}
   podMetricsEndpoints:
-    - { port: http, interval: 15s }
+    - port: http
+      interval: 15s
+      authorization:
+        credentials: { name: {{ quote .Values.secret }}, key: STOKER_METRICS_TOKEN }
 {{- end }}

@@ -15,7 +15,6 @@ spec:
   template:
     metadata:
       labels: {{- include "stoker.labels" $worker | nindent 8 }}
-      annotations: {{- include "stoker.scraped" 9104 | nindent 8 }}
     spec:
       {{- include "stoker.pod" . | nindent 6 }}
       {{- include "stoker.spread" $worker | nindent 6 }}
@@ -29,5 +28,5 @@ spec:
           ports:
             - { name: http, containerPort: 9104 }
           # The port opens once the worker has reached Postgres and RabbitMQ.
-          startupProbe: { httpGet: { path: /metrics, port: http }, periodSeconds: 2, failureThreshold: 60 }
-          livenessProbe: { httpGet: { path: /metrics, port: http }, timeoutSeconds: 5, failureThreshold: 6 }
+          startupProbe: { httpGet: { path: /healthz, port: http }, periodSeconds: 2, failureThreshold: 60 }
+          livenessProbe: { httpGet: { path: /healthz, port: http }, timeoutSeconds: 5, failureThreshold: 6 }
