@@ -110,7 +110,8 @@ async def _cloud(settings: Settings) -> AsyncIterator[Finding]:
         yield await _check("account", cloud.account, f"It logs in to {settings.cloud}.", remedy)
         if missing := [service for service in USUAL_SERVICES if not await cloud.has(service)]:
             remedy = "If the cloud has them, check STOKER_REGION and STOKER_INTERFACE."
-            yield Finding("warn", "catalog", f"It has no {settings.interface} {', '.join(missing)}.", remedy)
+            interface = (await cloud.account()).interface
+            yield Finding("warn", "catalog", f"It has no {interface} {', '.join(missing)}.", remedy)
         else:
             yield Finding("ok", "catalog", f"It has {', '.join(USUAL_SERVICES)}.")
         if settings.auth != "keystone":

@@ -22,7 +22,7 @@ def start() -> Callable[[], None]:
         from opentelemetry.sdk.trace import TracerProvider
         from opentelemetry.sdk.trace.export import BatchSpanProcessor
     except ImportError as error:
-        raise Unavailable("STOKER_TRACING needs the otel extra: pip install 'stoker[otel]'") from error
+        raise Unavailable("STOKER_TRACING needs Stoker to be installed with its `otel` extra") from error
     provider = TracerProvider(resource=Resource({"service.name": "stoker"}).merge(OTELResourceDetector().detect()))
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
     _tracer = provider.get_tracer("stoker")

@@ -111,7 +111,7 @@ def log_in(cloud: str) -> tuple[Server, str]:
         for service in facts.get("catalog", ())
         if service["type"] == "orchestration"
         for endpoint in service["endpoints"]
-        if endpoint["interface"] == "public" and login.region in (None, endpoint.get("region_id"))
+        if endpoint["interface"] == login.interface and login.region in (None, endpoint.get("region_id"))
     ]
     tls = login.tls if isinstance(login.tls, ssl.SSLContext) else None
     return Server(urls[0] if urls else "", token, tls), facts.get("project", {}).get("id", "")

@@ -80,7 +80,7 @@ class Clouds:
                     raise Failed("Stoker has no cloud to call: STOKER_CLOUD is not set.")
                 login, make_transport = await asyncio.to_thread(_load, settings.cloud)
                 transport = make_transport(login.tls, settings.cloud_concurrency, settings.cloud_timeout_seconds)
-                self._link = _Link(transport, Tokens(login, transport, settings.region))
+                self._link = _Link(transport, Tokens(login, transport, settings.region, settings.interface))
             return self._link
 
 
@@ -254,7 +254,7 @@ class Cloud:
 
     async def _find_endpoint(self, service: str, region: str | None) -> str | None:
         token = await self._token()
-        interface, region = self._clouds.settings.interface, region or token.account.region
+        interface, region = token.account.interface, region or token.account.region
         url = services.find_endpoint(token.catalog, service, interface, region)
         return url or (token.account.auth_url if service == "identity" else None)
 

@@ -26,6 +26,7 @@ class Account(NamedTuple):
     user_id: str
     auth_url: str  # ends in /v3
     region: str | None
+    interface: str
     roles: tuple[str, ...]
     project_domain_id: str
 
@@ -43,10 +44,11 @@ def credential_key(credential: JsonMap | None) -> Hashable:
 
 
 class Tokens:
-    def __init__(self, login: "Login", transport: "Transport", region: str | None) -> None:
+    def __init__(self, login: "Login", transport: "Transport", region: str | None, interface: str | None) -> None:
         self._login = login
         self._transport = transport
         self._region = region or login.region
+        self._interface = interface or login.interface
         self._auth_url = url_of("identity", login.auth_url)
         self._tokens: Shared[Token] = Shared(4096, CATALOG_SECONDS)
 
@@ -111,6 +113,7 @@ class Tokens:
             user_id=facts["user"]["id"],
             auth_url=self._auth_url,
             region=self._region,
+            interface=self._interface,
             roles=tuple(role["name"] for role in facts.get("roles", ())),
             project_domain_id=project.get("domain", {}).get("id", ""),
         )

@@ -113,7 +113,7 @@ class RemoteStack(ResourceType):
         if there is cloud:
             region = region or (await cloud.account()).region
         if not await there.has(SERVICE, region):
-            interface = cloud.settings.interface if there is cloud else "public"
+            interface = (await cloud.account()).interface if there is cloud else "public"
             cause = f"{interface} endpoint for {SERVICE} service in {region} region not found"
             raise Failed(f'Cannot establish connection to Heat endpoint at region "{region}" due to "{cause}"')
         body = _body(properties, handed_down)
