@@ -27,10 +27,11 @@ log = structlog.get_logger()
 
 async def run_up(stop: asyncio.Event, host: str, port: int, data_dir: Path | None, cloud: str | None) -> None:
     cloud_name = cloud or SANDBOX
+    home = cloud or "(simulated)"  # a real cloud's entry may be named sandbox too
     async with contextlib.AsyncExitStack() as parts:
         folder = parts.enter_context(claim(data_dir or default_folder(cloud_name)))
         listener = parts.enter_context(listen(host, port))
-        _refuse_another_cloud(folder / "cloud", cloud_name)
+        _refuse_another_cloud(folder / "cloud", home)
         write_private(folder / "url", url_of(listener))
 
         supplied = {"cloud": cloud_name}
@@ -50,7 +51,7 @@ async def run_up(stop: asyncio.Event, host: str, port: int, data_dir: Path | Non
         queue = broker(settings) if settings.amqp_url else MemoryQueue()
         # The sandbox's entry needs no check, so the slow libraries that read it can wait until Stoker is up.
         engine = await parts.enter_async_context((checked_engine if cloud else open_engine)(settings, queue))
-        write_private(folder / "cloud", cloud_name)
+        write_private(folder / "cloud", home)
         await parts.enter_async_context(working(engine, stop))
         await parts.enter_async_context(serving(engine, listener))
 
@@ -73,14 +74,15 @@ def _is_set(name: str) -> bool:
 def _greeting(settings: Settings, url: str, folder: Path, *, simulated: bool) -> str:
     """Valid shell, all of it. The token is read from its file, so that no terminal or log ever shows it."""
     lines = [f"# Stoker is up at {url}, on the cloud {settings.cloud}, with its data in {folder}"]
-    lines += [f"# Its dashboard is at {url}/ui"]
     if settings.auth == "keystone":
+        lines += [f"# Its dashboard is at {url}/ui"]
         lines += [f"# Register {url}/v1/%(project_id)s in the catalog as the orchestration service."]
     else:
         token = "$STOKER_TOKEN" if _is_set("token") else f"$(cat {shlex.quote(str(folder / 'token'))})"
         lines += [
-            "# Paste this into another shell, then try: openstack stack list",
-            "unset OS_CLOUD",
+            f"# Its dashboard is at {url}/ui, for the project default and the token below",
+            "# For `openstack stack`, paste this into a shell of its own:",
+            "unset $(env | grep -o '^OS_[A-Z0-9_]*') OS_CLOUD",  # the client refuses a mixture of two logins
             f"export OS_AUTH_TYPE=admin_token OS_ENDPOINT={shlex.quote(url + '/v1/default')}",
             f'export OS_TOKEN="{token}"',
         ]

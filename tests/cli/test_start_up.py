@@ -87,3 +87,5 @@ async def test_a_cloud_that_clouds_yaml_does_not_have(database_url, tmp_path):
 async def test_a_folder_whose_stacks_are_on_another_cloud(tmp_path):
     (tmp_path / "cloud").write_text("production")
     assert "stacks of the cloud 'production'" in await complaint("up", "--port", 0, "--data-dir", tmp_path)
+    (tmp_path / "cloud").write_text("sandbox")  # an entry of clouds.yaml, and not the simulated cloud
+    assert "stacks of the cloud 'sandbox'" in await complaint("up", "--port", 0, "--data-dir", tmp_path)

@@ -28,7 +28,8 @@ def up(folder, processes, http):
             "up", "--port", 0, "--data-dir", folder, env={"STOKER_LEASE_SECONDS": "2"}
         ).said("export OS_TOKEN")
         greeting = "\n".join(line for line in process.output.splitlines() if not line.startswith("{"))
-        shell = await run("/bin/sh", "-ec", f"{greeting}\necho $OS_ENDPOINT $OS_TOKEN")
+        script = f"{greeting}\necho $OS_ENDPOINT $OS_TOKEN $OS_AUTH_URL"
+        shell = await run("/bin/sh", "-ec", script, env={"OS_AUTH_URL": "of-an-earlier-login"})
         endpoint, token = shell.stdout.split()
         url, _, project = endpoint.partition("/v1/")
         return process, Client(http, url, token, project)
