@@ -8,10 +8,10 @@ FUZZ_SECONDS ?= 60
 BENCH_ARGS ?=
 BIN := .venv/bin
 
-.PHONY: bench help install demo test test-cloud model chaos chaos-cloud soak fuzz check check-deploy format docs
+.PHONY: bench help install demo test test-cloud model chaos chaos-cloud soak fuzz check check-wheel check-deploy format docs
 
 help:  ## List the targets
-	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
+	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
 
 install: .venv/.dev  ## Set up .venv with Stoker, the OpenStack clients and the development tools
 
@@ -46,11 +46,13 @@ fuzz: .venv/.dev  ## Throw generated input at the template compiler, the signatu
 	$(BIN)/python -m tests.fuzz.signatures -max_total_time=$(FUZZ_SECONDS) -timeout=10 -len_control=0 -max_len=400
 	$(BIN)/python -m tests.fuzz.api --max-time $(FUZZ_SECONDS)
 
-check: .venv/.dev  ## Run the linter, the type checker, the import contracts and the packaging check
+check: .venv/.dev  ## Run the linter, the type checker and the import contracts
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+check-wheel: .venv/.dev  ## Install a wheel in a fresh environment, and run a stack and the dashboard from it
 	$(BIN)/python .ci/check_wheel.py
 
 check-deploy:  ## Check the chart, the compose file, the units and the alerts; deploy/check names the tools
@@ -60,8 +62,9 @@ format: .venv/.dev  ## Mend what ruff can
 	$(BIN)/ruff check --fix --exit-zero --quiet .
 	$(BIN)/ruff format .
 
-docs: .venv/.dev  ## Write docs/settings.md and docs/types/ from the code
+docs: .venv/.dev  ## Write docs/settings.md, docs/commands.md and docs/types/ from the code
 	$(BIN)/python -m tests.support.settings_page > docs/settings.md
+	$(BIN)/python -m tests.support.commands_page > docs/commands.md
 	$(BIN)/python -m tests.support.type_pages docs/types
 
 $(BIN)/pip:
