@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from stoker.cli.client.server import Refused
-from stoker.cli.client.terminal import ThereAreChanges, complain
+from stoker.cli.client.terminal import ThereAreChanges, complain, say
 from stoker.cli.commands import changing, guarding, migrating, operating, reading, validating
 from stoker.schemas.errors import Refusal
 
@@ -24,6 +24,21 @@ for module in changing, guarding, reading, validating, migrating, operating:
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 takes a free one.")]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"stoker {version('stoker')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Holds the options that come before a command."""
 
 
 @app.command()
@@ -53,7 +68,7 @@ def api(port: Port = 8004, host: Host = "127.0.0.1") -> None:
 
 @app.command()
 def worker(
-    metrics_port: Annotated[int | None, typer.Option(min=1, max=65535, help="Serve /metrics on this port.")] = None,
+    metrics_port: Annotated[int | None, typer.Option(min=1, max=65535, help="For /metrics and /healthz.")] = None,
     metrics_host: Host = "127.0.0.1",
 ) -> None:
     """Run the tasks of a cluster. Start as many as you like."""

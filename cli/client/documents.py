@@ -46,7 +46,7 @@ class Bundle:
         from stoker.engine.language.reading import read_document
 
         text = read(file)
-        written = read_document(text, str(file), "document").data
+        written = read_document(text, str(file), "file").data
         link(linked := deepcopy(written), file.parent)
         return text if linked == written else json.dumps(linked)
 
@@ -77,6 +77,8 @@ class Bundle:
 def read(file: Path) -> str:
     try:
         return file.read_text(encoding="utf-8")
+    except UnicodeError:
+        fail(f"Cannot read {file}: it is not UTF-8. Save it as that.")
     except (OSError, ValueError) as error:
         fail(f"Cannot read {file}: {getattr(error, 'strerror', None) or error}")
 

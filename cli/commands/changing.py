@@ -73,7 +73,7 @@ def apply(
     saved: Annotated[Path | None, typer.Option("--plan", metavar="FILE", help="Carry out a saved plan.")] = None,
     timeout: Annotated[int | None, typer.Option(min=1, metavar="MINUTES", help="Time allowed.")] = None,
     rollback: Annotated[
-        bool | None, typer.Option("--enable-rollback/--disable-rollback", help="After a failure.")
+        bool | None, typer.Option("--enable-rollback/--disable-rollback", help="Whether a failure is rolled back.")
     ] = None,
     tags: Annotated[str | None, typer.Option(metavar="TAG,...", help="In place of the stack's tags.")] = None,
     note: Annotated[str, typer.Option("--note", "-m", help="For the stack's history.")] = "",

@@ -40,7 +40,7 @@ def drain(
 
 @commands.command()
 def doctor() -> None:
-    """Check the settings, the database, the broker and the cloud, and say how to mend each fault."""
+    """Check the settings, database, broker and cloud."""
     from stoker.cli import process
     from stoker.cli.doctor import run_doctor
 

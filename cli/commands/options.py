@@ -17,17 +17,24 @@ def _stack_names(incomplete: str) -> list[str]:
     return []
 
 
-StackName = Annotated[str, typer.Argument(metavar="STACK", help="A name or an id.", autocompletion=_stack_names)]
-Cloud = Annotated[str | None, typer.Option("--os-cloud", metavar="NAME", help="An entry of clouds.yaml.")]
+StackName = Annotated[str, typer.Argument(metavar="STACK", help="A stack's name or id.", autocompletion=_stack_names)]
+Cloud = Annotated[
+    str | None, typer.Option("--os-cloud", metavar="NAME", help="Reach the server through this entry of clouds.yaml.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 Detailed = Annotated[bool, typer.Option("--detailed-exitcode", help="Exit with 2 if there are differences.")]
 
 Template = Annotated[
-    str | None, typer.Option("--template", "-t", metavar="FILE", help="Without it, the stack's documents are kept.")
+    str | None, typer.Option("--template", "-t", metavar="FILE", help="A file or URL. Without it, the stack's own.")
 ]
-Environments = Annotated[list[Path] | None, typer.Option("--environment", "-e", metavar="FILE", help="Repeatable.")]
-Parameters = Annotated[list[str] | None, typer.Option("--parameter", metavar="NAME=VALUE", help="Repeatable.")]
+Environments = Annotated[
+    list[Path] | None,
+    typer.Option("--environment", "-e", metavar="FILE", help="An environment file. Repeatable; later ones win."),
+]
+Parameters = Annotated[
+    list[str] | None, typer.Option("--parameter", metavar="NAME=VALUE", help="A parameter's value. Repeatable.")
+]
 ParameterFiles = Annotated[
     list[str] | None, typer.Option("--parameter-file", metavar="NAME=FILE", help="A value that is read from a file.")
 ]

@@ -16,7 +16,9 @@ commands = typer.Typer()
 @commands.command()
 def validate(
     files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...", help="Templates.")] = None,
-    template: Annotated[Path | None, typer.Option("--template", "-t", metavar="FILE", help="The same.")] = None,
+    template: Annotated[
+        Path | None, typer.Option("--template", "-t", metavar="FILE", help="A template, as `plan` takes it.")
+    ] = None,
     environments: o.Environments = None,
     parameters: o.Parameters = None,
     parameter_files: o.ParameterFiles = None,
@@ -63,5 +65,5 @@ def _problems_in(file: Path, environments: list[Path], parameters: dict[str, str
             "path": each.path,
             "cause": each.cause,
         }
-        for each in dict.fromkeys(found)
+        for each in sorted(dict.fromkeys(found), key=lambda each: (each.file, each.line or 0))
     ]
