@@ -77,8 +77,7 @@ class Story:
         self._follow("DELETE_COMPLETE")
         if self._objects() != self._there_before:
             sys.exit("Something was left in the cloud.")
-        console.print("\nTo try it yourself: [bold]make install && .venv/bin/stoker up")
-        console.print("Then watch your stacks in a browser, at [bold]http://127.0.0.1:8004/ui")
+        console.print("\nTo make a stack of your own, follow [bold]docs/tutorial.md")
 
     def _act(self, title: str) -> None:
         if console.is_terminal and self._path:
