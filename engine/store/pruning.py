@@ -1,11 +1,12 @@
 """Removes what has served: deleted stacks, old events and revisions, and the documents that nothing names any more.
 
-Each statement is a transaction of its own, changes a bounded number of rows and locks no root.
+Each transaction changes a bounded number of rows, and locks no living root.
 """
 
+from collections.abc import Sequence
 from datetime import timedelta
 
-from stoker.engine.store.database import Database, queries
+from stoker.engine.store.database import Connection, Database, queries
 from stoker.schemas.settings import Settings
 
 SQL = queries(__file__)
@@ -26,17 +27,25 @@ async def prune(database: Database, settings: Settings, grace: timedelta = GRACE
     await _drop_unused_documents(database, grace)
 
 
+async def drop_records(connection: Connection, stack_ids: Sequence[str]) -> None:
+    """All that the engine has written about these stacks. Their objects stay as they are."""
+    await connection.execute(SQL["drop_records"], stack_ids)
+
+
 async def _drop_deleted_stacks(database: Database, age: timedelta) -> None:
-    while dead := await _column(database, "dead_stacks", age, STACKS_AT_ONCE):
-        await _delete_in_batches(database, "drop_events", dead)
-        await database.pool.execute(SQL["drop_stacks"], dead)
+    while chosen := await _column(database, "dead_stacks", age, STACKS_AT_ONCE):
+        await _delete_in_batches(database, SQL["drop_events"].format(SQL["still_dead"]), chosen)
+        async with database.transaction() as connection:
+            dead = [stack_id for (stack_id,) in await connection.fetch(SQL["still_dead"], chosen)]
+            await connection.execute(SQL["drop_attachments"], dead)
+            await drop_records(connection, dead)
 
 
 async def _trim_live_stacks(database: Database, settings: Settings, grace: timedelta) -> None:
     page = [""]
     while page := await _column(database, "stacks_after", page[-1], STACKS_AT_ONCE):
-        await _delete_in_batches(database, "trim_events", page, settings.keep_events, grace)
-        await _delete_in_batches(database, "trim_history", page, settings.keep_revisions)
+        await _delete_in_batches(database, SQL["trim_events"], page, settings.keep_events, grace)
+        await _delete_in_batches(database, SQL["trim_history"], page, settings.keep_revisions)
 
 
 async def _drop_unused_documents(database: Database, grace: timedelta) -> None:
@@ -50,6 +59,6 @@ async def _column(database: Database, name: str, *arguments: object) -> list[str
     return [record[0] for record in await database.pool.fetch(SQL[name], *arguments)]
 
 
-async def _delete_in_batches(database: Database, name: str, *arguments: object) -> None:
-    while await database.pool.execute(SQL[name], *arguments, ROWS_AT_ONCE) == f"DELETE {ROWS_AT_ONCE}":
+async def _delete_in_batches(database: Database, statement: str, *arguments: object) -> None:
+    while await database.pool.execute(statement, *arguments, ROWS_AT_ONCE) == f"DELETE {ROWS_AT_ONCE}":
         pass

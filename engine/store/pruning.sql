@@ -10,23 +10,29 @@ WHERE deleted_at <= now() - $1::interval
   AND NOT EXISTS (SELECT FROM resources WHERE physical_id = s.id AND child_id = s.id)
 LIMIT $2;
 
--- name: drop_events
--- It looks again, because a takeover may have brought one of these ids back to life.
+-- name: still_dead
+-- A takeover may have brought one of these ids back to life. It is a part of `drop_events`, and so has no semicolon.
 -- With `IS NOT NULL`, a plan made while few stacks were deleted would walk all of them for each batch.
-WITH dead AS (SELECT id FROM stacks WHERE id = ANY ($1) AND num_nulls(deleted_at) = 0 ORDER BY id FOR UPDATE)
-DELETE FROM events WHERE ctid = ANY (ARRAY(SELECT ctid FROM events WHERE stack_id = ANY (ARRAY(TABLE dead)) LIMIT $2));
+SELECT id FROM stacks WHERE id = ANY ($1) AND num_nulls(deleted_at) = 0 ORDER BY id FOR UPDATE
 
--- name: drop_stacks
-WITH dead AS (SELECT id FROM stacks WHERE id = ANY ($1) AND num_nulls(deleted_at) = 0 ORDER BY id FOR UPDATE),
-     resources AS (DELETE FROM resources WHERE stack_id = ANY (ARRAY(TABLE dead))),
-     leases AS (DELETE FROM leases WHERE stack_id = ANY (ARRAY(TABLE dead))),
-     history AS (DELETE FROM history WHERE stack_id = ANY (ARRAY(TABLE dead))),
-     protections AS (DELETE FROM protections WHERE stack_id = ANY (ARRAY(TABLE dead))),
-     watches AS (DELETE FROM drift_watches WHERE stack_id = ANY (ARRAY(TABLE dead))),
-     sinks AS (DELETE FROM event_sinks WHERE stack_id = ANY (ARRAY(TABLE dead))),
-     snapshots AS (DELETE FROM snapshots WHERE stack_id = ANY (ARRAY(TABLE dead)) RETURNING id),
-     parts AS (DELETE FROM snapshot_parts WHERE snapshot_id = ANY (ARRAY(SELECT id FROM snapshots)))
-DELETE FROM stacks WHERE id = ANY (ARRAY(TABLE dead));
+-- name: drop_events
+DELETE FROM events WHERE ctid = ANY (ARRAY(SELECT ctid FROM events WHERE stack_id = ANY (ARRAY({})) LIMIT $2));
+
+-- name: drop_attachments
+-- What users have set or saved for these stacks. It outlasts a takeover that is repeated.
+WITH protections AS (DELETE FROM protections WHERE stack_id = ANY ($1)),
+     watches AS (DELETE FROM drift_watches WHERE stack_id = ANY ($1)),
+     sinks AS (DELETE FROM event_sinks WHERE stack_id = ANY ($1)),
+     snapshots AS (DELETE FROM snapshots WHERE stack_id = ANY ($1) RETURNING id)
+DELETE FROM snapshot_parts WHERE snapshot_id = ANY (ARRAY(SELECT id FROM snapshots));
+
+-- name: drop_records
+WITH resources AS (DELETE FROM resources WHERE stack_id = ANY ($1) RETURNING id),
+     guests AS (DELETE FROM guests WHERE resource_id = ANY (ARRAY(TABLE resources))),
+     leases AS (DELETE FROM leases WHERE stack_id = ANY ($1)),
+     events AS (DELETE FROM events WHERE stack_id = ANY ($1)),
+     history AS (DELETE FROM history WHERE stack_id = ANY ($1))
+DELETE FROM stacks WHERE id = ANY ($1);
 
 -- name: stacks_after
 SELECT id FROM stacks WHERE id > $1 AND deleted_at IS NULL ORDER BY id LIMIT $2;

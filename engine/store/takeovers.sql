@@ -5,22 +5,14 @@ SELECT pg_advisory_xact_lock(hashtext('stoker takeovers'));
 -- name: taken
 SELECT EXISTS (SELECT FROM stacks WHERE id = ANY ($1) AND (root_id, project) <> ($2, $3));
 
--- name: forget
--- Every record of a tree, and none of its objects.
-WITH tree AS MATERIALIZED (
-    SELECT ARRAY(SELECT id FROM stacks WHERE root_id = $1) AS ids
-), resources AS (
-    DELETE FROM resources USING tree WHERE stack_id = ANY (ids) RETURNING id
-), guests AS (
-    DELETE FROM guests WHERE resource_id IN (SELECT id FROM resources)
-), deployments AS (
-    DELETE FROM software_deployments USING tree WHERE stack_id = ANY (ids)
-), events AS (
-    DELETE FROM events USING tree WHERE stack_id = ANY (ids)
-), history AS (
-    DELETE FROM history WHERE stack_id = $1
-)
-DELETE FROM stacks WHERE root_id = $1;
+-- name: incarnations
+SELECT r.* FROM stacks s JOIN resources r ON r.stack_id = s.id WHERE s.root_id = $1;
+
+-- name: tree
+SELECT ARRAY(SELECT id FROM stacks WHERE root_id = $1);
+
+-- name: drop_deployments
+DELETE FROM software_deployments WHERE stack_id = ANY ($1);
 
 -- name: keep_guest
 INSERT INTO guests (resource_id, id, body) VALUES ($1, $2, $3)

@@ -1,6 +1,8 @@
 """`stoker migrate`, against a stand-in for Heat that answers in the shapes of the real one."""
 
 import uuid
+from collections import Counter
+from functools import partial
 from urllib.parse import quote, urlencode
 
 import pytest
@@ -10,6 +12,7 @@ from stoker.resources.guests.credentials import sign
 from tests.support.plans import objects, plan
 from tests.support.processes import run, variables
 from tests.support.stories import attr, net, ref, resource, surviving, template
+from tests.support.waiting import eventually
 
 INNER = template(
     {"word": attr("word", "value"), "said": attr("deploy", "result")},
@@ -23,6 +26,7 @@ OUTER = template(
     {"word": attr("inner", "word"), "said": attr("inner", "said"), "arn": ref("inner")}, inner=resource("inner.yaml")
 )
 HEALTHY = {"action": "CREATE", "status": "COMPLETE"}
+LAST_LOOK = "export", 3  # after one to examine the stack, and one to take it over
 
 
 class Heat:
@@ -40,6 +44,8 @@ class Heat:
         documents = {"template": OUTER, "files": {"inner.yaml": INNER}, "project_id": project}
         self.export = {"name": "app", "id": self.id, "resources": {"inner": inner}, **documents, **HEALTHY}
         ran = {"server_id": "a-machine", "config_id": derived, "output_values": {"result": "done"}, **HEALTHY}
+        self.asked = Counter()  # by the last word of the path
+        self.meanwhile = {}  # what happens when, say, ("export", 2) is asked for
         self.answers = {
             "snapshots": {"snapshots": []},
             "resources": {"resources": []},
@@ -50,6 +56,9 @@ class Heat:
 
     async def serve(self, request):
         last = request.path.rpartition("/")[2]
+        self.asked[last] += 1
+        if happening := self.meanwhile.get((last, self.asked[last])):
+            happening()
         if last in ("export", "abandon"):
             if not self.abandons:
                 return web.json_response({"error": {"message": "Stack Abandon is not supported."}}, status=400)
@@ -64,28 +73,35 @@ class Heat:
 
 
 @pytest.fixture
-async def story(start_stoker, sandbox, cloud):
-    stoker = await start_stoker(abandon_and_adopt=True)
+async def stoker(start_stoker):
+    return await start_stoker(abandon_and_adopt=True)
+
+
+@pytest.fixture
+async def heat(stoker, sandbox, cloud):
     network = (await cloud.post("network", "/networks", {"network": {"name": "theirs"}}))["network"]["id"]
     heat = Heat(stoker.project, network)
     runner = web.ServerRunner(web.Server(heat.serve))
     await runner.setup()
     await web.TCPSite(runner, "127.0.0.1", 0).start()
-
-    source = f"http://127.0.0.1:{runner.addresses[0][1]}"
-
-    async def migrate(*flags):
-        given = variables({"url": stoker.url, "token": stoker.token, "project": stoker.project})
-        return await run("stoker", "migrate", "app", "--from", source, "--from-cloud", "sandbox", *flags, env=given)
-
-    yield stoker, heat, migrate
+    heat.url = f"http://127.0.0.1:{runner.addresses[0][1]}"
+    yield heat
     await runner.cleanup()
 
 
-async def test_a_tree_comes_over_with_its_ids_values_and_signed_urls(story, cloud):
-    stoker, heat, migrate = story
+def command(stoker, heat):
+    given = variables({"url": stoker.url, "token": stoker.token, "project": stoker.project})
+    return ["migrate", "--from", heat.url, "--from-cloud", "sandbox", "--yes"], given
 
-    outcome = await migrate("--yes")
+
+@pytest.fixture
+def migrate(stoker, heat):
+    arguments, given = command(stoker, heat)
+    return partial(run, "stoker", *arguments, env=given)
+
+
+async def test_a_tree_comes_over_with_its_ids_values_and_signed_urls(stoker, heat, migrate, cloud):
+    outcome = await migrate("app")
 
     assert (outcome.returncode, heat.status) == (0, "DELETE_COMPLETE"), outcome.stderr
     stack = await stoker.stack(heat.id)
@@ -103,37 +119,72 @@ async def test_a_tree_comes_over_with_its_ids_values_and_signed_urls(story, clou
     assert await surviving(cloud, heat.ids["net"]) == set()
 
 
-async def test_an_inexact_takeover_is_undone_and_can_be_repeated(story, cloud):
-    stoker, heat, migrate = story
+async def test_an_inexact_takeover_is_undone_and_can_be_repeated(stoker, heat, migrate, cloud):
     await cloud.put("network", f"/networks/{heat.ids['net']}", {"network": {"name": "changed by hand"}})
 
-    outcome = await migrate("--yes")
+    outcome = await migrate("app")
 
     assert (outcome.returncode, heat.status) == (1, "CREATE_COMPLETE")
     assert "update inner/net: name" in outcome.stderr
     assert (await stoker.ok("GET", "/stacks"))["stacks"] == []
-    assert (await migrate("--yes", "--accept-differences")).returncode == 0
+    assert (await migrate("app", "--accept-differences")).returncode == 0
     assert (await objects(await stoker.stack("app")))["inner/net"] == heat.ids["net"]
 
 
-async def test_it_stops_first_where_heat_cannot_abandon(story):
-    stoker, heat, migrate = story
+@pytest.mark.parametrize("heat_got_the_request", [False, True])
+async def test_a_run_that_is_killed_while_both_hold_the_stack_is_finished_by_the_next(
+    stoker, heat, migrate, processes, cloud, heat_got_the_request
+):
+    arguments, given = command(stoker, heat)
+    first = processes.start(*arguments, "app", env=given)
+    heat.meanwhile[("abandon", 1) if heat_got_the_request else LAST_LOOK] = first.kill
+    await eventually(lambda: not first.alive)
+    stack = await stoker.stack("app")
+    assert (await stack.status(), heat.asked["abandon"]) == ("ADOPT_COMPLETE", heat_got_the_request)
+    await stoker.ok("PUT", f"{stack.path}/protection?path=inner/net")
+
+    outcome = await migrate("app")
+
+    assert (outcome.returncode, heat.status, heat.asked["abandon"]) == (0, "DELETE_COMPLETE", 1), outcome.stderr
+    assert await objects(stack) == {"inner": heat.child} | {f"inner/{name}": own for name, own in heat.ids.items()}
+    assert await stack.outputs() == {"word": "generated", "said": "done", "arn": heat.arn}
+    assert (await stoker.ok("GET", f"{stack.path}/protection"))["protected"] == ["inner/net"]
+    assert await surviving(cloud, heat.ids["net"])
+
+
+async def test_stoker_keeps_an_inexact_takeover_if_heat_has_begun_to_let_go(stoker, heat, migrate):
+    heat.meanwhile[LAST_LOOK] = partial(setattr, heat, "status", "DELETE_IN_PROGRESS")
+
+    outcome = await migrate("app")
+
+    assert (outcome.returncode, "so Stoker keeps it" in outcome.stderr) == (1, True), outcome.stderr
+    assert await (await stoker.stack("app")).status() == "ADOPT_COMPLETE"
+
+
+async def test_heat_is_not_told_to_let_go_of_a_stack_whose_delete_failed_after_it_was_examined(heat, migrate):
+    heat.meanwhile["export", 1] = partial(setattr, heat, "status", "DELETE_FAILED")
+
+    outcome = await migrate("app")
+
+    assert (outcome.returncode, "has not been taken over" in outcome.stderr) == (1, True), outcome.stderr
+    assert heat.asked["abandon"] == 0
+
+
+async def test_it_stops_first_where_heat_cannot_abandon(stoker, heat, migrate):
     heat.abandons = False
 
-    assert "enable_stack_abandon" in (await migrate("--yes")).stderr
+    assert "enable_stack_abandon" in (await migrate("app")).stderr
     assert (await stoker.ok("GET", "/stacks"))["stacks"] == []
 
 
-async def test_a_stack_is_never_taken_from_a_stoker(story):
-    _, heat, migrate = story
+async def test_a_stack_is_never_taken_from_a_stoker(heat, migrate):
     heat.answers["history"] = {"revisions": []}
 
-    assert "is a Stoker" in (await migrate("--yes")).stderr
+    assert "is a Stoker" in (await migrate("app")).stderr
     assert heat.status == "CREATE_COMPLETE"
 
 
-async def test_no_takeover_gets_the_id_of_another_stack(story):
-    stoker, heat, _ = story
+async def test_no_takeover_gets_the_id_of_another_stack(stoker, heat):
     other = await stoker.as_project().create(template())
     heat.export["resources"]["inner"]["id"] = other.id
 

@@ -1,6 +1,7 @@
 """Housekeeping: what has served goes, and nothing else."""
 
 import asyncio
+import uuid
 from datetime import timedelta
 
 import asyncpg
@@ -9,10 +10,12 @@ import pytest
 from stoker.engine.store import pruning
 from stoker.engine.store.documents import Documents
 from tests.api.documents import template, value
+from tests.support.stories import story
 from tests.support.waiting import eventually
 
 AT_ONCE = timedelta()
 WORD = {"word": {"type": "string"}}
+BLOCKED = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()"
 
 
 @pytest.fixture
@@ -97,6 +100,28 @@ async def test_the_way_back_a_snapshot_and_a_retained_child_survive(stoker):
     await child.delete()
 
 
+async def test_a_stack_that_is_taken_over_again_as_the_pruner_comes_for_it_keeps_everything(start_stoker):
+    stoker = await start_stoker(abandon_and_adopt=True)
+    database, healthy = stoker.engine.database, {"action": "CREATE", "status": "COMPLETE"}
+    export = {"name": "app", "id": str(uuid.uuid4()), "project_id": stoker.project, "template": template(), **healthy}
+    await stoker.ok("POST", "/takeovers", json={"export": export})
+    stack = await (await stoker.stack("app")).wait("ADOPT_COMPLETE")
+    await stoker.ok("DELETE", f"{stack.path}/abandon")
+    await stack.wait("DELETE_COMPLETE")
+
+    async with database.transaction() as delay:  # the pruner has chosen the stack, and has deleted nothing yet
+        await delay.execute("LOCK events")
+        takeover = asyncio.create_task(stoker.ok("POST", "/takeovers", json={"export": export}))
+        await eventually(lambda: database.pool.fetchval(BLOCKED))
+        settings = stoker.engine.settings.model_copy(update={"keep_deleted_days": 0})
+        pruner = asyncio.create_task(pruning.prune(database, settings))
+        await eventually(lambda: database.pool.fetchval(f"SELECT ({BLOCKED}) > 1"))
+    await asyncio.gather(takeover, pruner)
+
+    await stack.wait("ADOPT_COMPLETE")
+    assert await story(stack) == ["stack ADOPT_IN_PROGRESS", "stack ADOPT_COMPLETE"]
+
+
 async def condemned_goal(stoker):
     """A goal as a process has read it, whose documents nothing names any more."""
     stack = await stoker.create(template(parameters=WORD, description="old"), parameters={"word": "a"})
@@ -129,10 +154,7 @@ async def test_a_goal_that_is_being_pruned_is_stored_again(stoker):
         assert await pruner.execute(pruning.SQL["drop_documents"], [revision], AT_ONCE) == "DELETE 1"
         again = stack.update(template(parameters=WORD, description="old"), parameters={"word": "a"})
         updating = asyncio.create_task(again)
-        blocked = (
-            "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()"
-        )
-        await eventually(lambda: database.pool.fetchval(blocked))
+        await eventually(lambda: database.pool.fetchval(BLOCKED))
     await updating
 
     assert (await read_afresh(stoker, revision)).parameters == {"word": "a"}

@@ -128,6 +128,18 @@ async def test_a_nested_failure_is_traced_to_its_cause_and_markup_stays_text(pag
         assert not await page.locator("main img").count()
 
 
+async def test_a_description_that_is_a_map_sets_no_attributes(page, stoker):
+    outputs = {"note": {"value": "plain", "description": {"title": "planted", "style": "position: fixed"}}}
+    await stoker.create(template({}, outputs=outputs), name="odd")
+
+    await sign_in(page, stoker)
+    await press(page, "odd")
+    await press(page, "Outputs")
+
+    await expect(page.get_by_role("row", name="note")).to_contain_text("plain")
+    assert not await page.locator("td[title], td[style]").count()
+
+
 async def test_the_backlog_rises_with_no_worker_and_drains_with_one(page, start_stoker):
     stoker = await start_stoker(workers=0)
     await sign_in(page, stoker)
