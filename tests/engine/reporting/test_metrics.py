@@ -14,7 +14,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from stoker.cli.working import working
 from tests.api.documents import template
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 ALERTS = yaml.safe_load((ROOT / "deploy/prometheus/alerts.yaml").read_text())["groups"][0]["rules"]
 PANELS = json.loads((ROOT / "deploy/grafana/dashboard.json").read_text())["panels"]
 QUERIES = [alert["expr"] for alert in ALERTS] + [target["expr"] for panel in PANELS for target in panel["targets"]]
