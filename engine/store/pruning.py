@@ -44,7 +44,10 @@ async def _drop_deleted_stacks(database: Database, age: timedelta) -> None:
 async def _trim_live_stacks(database: Database, settings: Settings, grace: timedelta) -> None:
     page = [""]
     while page := await _column(database, "stacks_after", page[-1], STACKS_AT_ONCE):
-        await _delete_in_batches(database, SQL["trim_events"], page, settings.keep_events, grace)
+        for stack_id, last in await database.pool.fetch(SQL["surplus_events"], page, settings.keep_events):
+            gone = 0
+            while gone is not None and gone < last:
+                gone = await database.pool.fetchval(SQL["trim_events"], stack_id, gone, last, grace, ROWS_AT_ONCE)
         await _delete_in_batches(database, SQL["trim_history"], page, settings.keep_revisions)
 
 

@@ -37,19 +37,25 @@ DELETE FROM stacks WHERE id = ANY ($1);
 -- name: stacks_after
 SELECT id FROM stacks WHERE id > $1 AND deleted_at IS NULL ORDER BY id LIMIT $2;
 
--- name: trim_events
+-- name: surplus_events
+-- Those of the stacks that have too many, each with the last that may go.
 -- The allowance grows with the stack, so that a large one keeps its last operations whole.
-DELETE FROM events WHERE ctid = ANY (ARRAY(
-    SELECT old.ctid FROM stacks s, LATERAL (
+SELECT s.id, least(newest.id, (SELECT sent FROM event_sinks WHERE stack_id = s.id))
+FROM stacks s, LATERAL (
+    SELECT id FROM events WHERE stack_id = s.id ORDER BY id DESC OFFSET $2::bigint + 10 * s.size LIMIT 1
+) newest
+WHERE s.id = ANY ($1);
+
+-- name: trim_events
+-- After the event $2 and up to $3. Gives the last that went, so that the next batch need not pass over the dead rows.
+WITH gone AS (
+    DELETE FROM events WHERE ctid = ANY (ARRAY(
         SELECT ctid FROM events
-        WHERE stack_id = s.id AND created_at <= now() - $3::interval AND id <= least(
-            coalesce((SELECT id FROM events WHERE stack_id = s.id ORDER BY id DESC OFFSET $2::bigint + 10 * s.size LIMIT 1), 0),
-            (SELECT sent FROM event_sinks WHERE stack_id = s.id)
-        )
-        ORDER BY id LIMIT $4
-    ) old
-    WHERE s.id = ANY ($1) LIMIT $4
-));
+        WHERE stack_id = $1 AND id > $2 AND id <= $3 AND created_at <= now() - $4::interval ORDER BY id LIMIT $5
+    ))
+    RETURNING id
+)
+SELECT max(id) FROM gone;
 
 -- name: trim_history
 DELETE FROM history WHERE ctid = ANY (ARRAY(
