@@ -1,5 +1,6 @@
 """A command that cannot start says why in one line, which holds no secret."""
 
+import json
 import socket
 import sys
 
@@ -89,3 +90,21 @@ async def test_a_folder_whose_stacks_are_on_another_cloud(tmp_path):
     assert "stacks of the cloud 'production'" in await complaint("up", "--port", 0, "--data-dir", tmp_path)
     (tmp_path / "cloud").write_text("sandbox")  # an entry of clouds.yaml, and not the simulated cloud
     assert "stacks of the cloud 'sandbox'" in await complaint("up", "--port", 0, "--data-dir", tmp_path)
+
+
+async def test_an_entry_that_now_leads_to_another_project(sandbox, database_url, tmp_path, processes):
+    up = "up", "--port", 0, "--data-dir", tmp_path / "data", "--cloud", "openstack"
+    settings = {"database_url": database_url, "amqp_url": None}
+
+    def account(name, password):
+        entry = sandbox.clouds_entry()
+        entry["auth"] |= {"username": name, "project_name": name, "password": password}
+        (tmp_path / "clouds.yaml").write_text(json.dumps({"clouds": {"openstack": entry}}))
+        return {"OS_CLIENT_CONFIG_FILE": str(tmp_path / "clouds.yaml")} | variables(SETTINGS | settings)
+
+    first = await processes.start(*up, env=account("demo", "demo")).said("export OS_TOKEN")
+    assert await first.stop() == 0
+    for name, password, cause in ("alt", "alt", "holds stacks of the project"), ("demo", PASSWORD, "cannot log in"):
+        outcome = await run("stoker", *up, env=account(name, password))
+        assert (outcome.returncode, outcome.stderr.count("\n")) == (1, 1)
+        assert cause in outcome.stderr
