@@ -69,7 +69,7 @@ def use(stoker: Path, dashboard: str, folder: Path) -> None:
 def main(folder: Path) -> None:
     for name in [name for name in os.environ if name.startswith(("STOKER_", "OS_", "PYTHONPATH"))]:
         del os.environ[name]  # it must reach neither a real cloud nor the checkout
-    os.environ["XDG_DATA_HOME"] = str(folder)
+    os.environ |= {"XDG_DATA_HOME": str(folder), "STOKER_LOG_LEVEL": "warning"}
     wheel = build(folder)
     compare_with_git(wheel)
     stoker = install(wheel, folder / "venv")

@@ -76,7 +76,7 @@ class Bundle:
 
 def read(file: Path) -> str:
     try:
-        return file.read_text(encoding="utf-8")
+        return file.read_bytes().decode()  # with its own line ends, as the official client sends it
     except UnicodeError:
         fail(f"Cannot read {file}: it is not UTF-8. Save it as that.")
     except (OSError, ValueError) as error:

@@ -60,7 +60,7 @@ def _hint(text: str, number: int) -> str:
         return " The line is indented with a tab; YAML needs spaces."
     if line.startswith("```"):
         return " The line is a Markdown code fence; remove it."
-    if "\xa0" in "".join(text.split("\n")[max(number - 2, 0) : number]):
+    if "\xa0" in "".join([each for each in text.split("\n")[:number] if each.strip(" \r")][-2:]):
         return " This line or the one before has a no-break space; use a plain one."
     return " The line has a curly quote; use a straight one." if has_curly_quote(line) else ""
 

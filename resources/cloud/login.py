@@ -20,15 +20,15 @@ def _check_the_file() -> None:
     """The SDK passes over a file that it cannot read, and the next one may give the same name to another cloud."""
     file = os.environ.get("OS_CLIENT_CONFIG_FILE") or next(filter(os.path.exists, CONFIG_FILES), None)
     if not file:
-        raise Failed("There is no clouds.yaml here, in ~/.config/openstack or in /etc/openstack.")
+        raise ConfigException("there is no such file here, in ~/.config/openstack or in /etc/openstack.")
     try:
         with open(file) as stream:
             yaml.safe_load(stream)
     except yaml.MarkedYAMLError as error:  # its own words may quote a password
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise Failed(f"{file} is not valid YAML, at line {line}.") from None
+        raise ConfigException(f"{file} is not valid YAML, at line {line}.") from None
     except (yaml.YAMLError, UnicodeError):
-        raise Failed(f"{file} is not text in the encoding of this locale.") from None
+        raise ConfigException(f"{file} is not text in the encoding of this locale.") from None
 
 
 class Login:

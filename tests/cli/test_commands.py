@@ -147,3 +147,9 @@ def test_of_a_long_value_only_what_differs_is_shown(capsys):
     assert [line.strip() for line in capsys.readouterr().out.splitlines()] == [
         *("config:", "script:", "echo line 19", "- echo line 20", "+ echo changed", "echo line 21")
     ]
+
+
+def test_a_file_keeps_its_windows_line_ends(tmp_path):
+    (tmp_path / "setup.ps1").write_bytes(b"one\r\ntwo\r\n")
+    write(tmp_path, "app.yaml", template(a=thing(value={"get_file": "setup.ps1"})))
+    assert Bundle().request(str(tmp_path / "app.yaml"), [])["files"] == {"setup.ps1": "one\r\ntwo\r\n"}

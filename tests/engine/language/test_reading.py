@@ -45,6 +45,7 @@ LAUGHS = "a0: &a0 [ha]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" f
         ("a: 1\nb: \u201cx: y\u201d", "line 2: .*curly quote"),
         (TEXT.encode("utf-16").decode("latin-1"), "not as UTF-16"),
         ("a: 1\nb:\xa01\nc: 2", "no-break space"),
+        ("a:\xa01\n\nb: 2", "no-break space"),
         ("```yaml\na: 1\n```", "line 1: .*code fence"),
         ("a: !Ref b", "the tag !Ref is not allowed"),
         ("a: !!python/object/apply:os.getcwd []", "is not allowed"),
