@@ -2,10 +2,13 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from stoker.sandbox.service import Call
+
+LOGINS = "^/identity/(auth|OS-TRUST)/"
 
 
 def is_match(call: Call, method: str, path: str) -> bool:
@@ -81,6 +84,24 @@ class Faults:
     ) -> Fault:
         """Close the connection with no answer. The service acts `late` seconds afterwards, or (None) on release."""
         return self._add(Fault(method, path, times, acts=acts, drops=True, seconds=late))
+
+    @contextmanager
+    def losing_replies(self) -> Iterator[None]:
+        """Every change is made, but is answered only when it is asked for a second time."""
+        asked = set()
+
+        def lose(call: Call) -> Fault | None:
+            change = call.method, call.service, call.path, *(call.body if isinstance(call.body, dict) else ())
+            if call.method in ("GET", "HEAD") or change in asked or is_match(call, "*", LOGINS):
+                return None
+            asked.add(change)
+            return Fault(call.method, call.path, 1, drops=True)
+
+        self.watch(lose)
+        try:
+            yield
+        finally:
+            self._watchers.remove(lose)
 
     def clear_faults(self) -> None:
         self._watchers.clear()

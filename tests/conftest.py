@@ -168,9 +168,9 @@ def usual_settings(cloud_name):
 @pytest.fixture(scope="session")
 def launch(postgres_url, usual_settings):
     """Runs a Stoker in this process, on a database of its own unless `database_url` is given."""
+    from stoker.cli.trial.rig import running_stoker
     from stoker.schemas.settings import Settings
     from tests.support.servers import throwaway_database
-    from tests.support.service import running_stoker
 
     @contextlib.asynccontextmanager
     async def launch(workers=1, database_url=None, **settings):

@@ -1,9 +1,24 @@
 from tests.support.examples.form import ERROR, Example
 
+LAUNCH = {"ImageId": "$image", "InstanceType": "$flavor"}
+FLEET = {"AvailabilityZones": ["nova"], "LaunchConfigurationName": "$launch", "VPCZoneIdentifier": ["$subnet"]}
+FLEET |= {"MinSize": 1, "MaxSize": 2}
+STEP = {"AutoScalingGroupName": "$fleet", "AdjustmentType": "ChangeInCapacity", "ScalingAdjustment": 1}
+INNER = """
+AWSTemplateFormatVersion: "2010-09-09"
+Parameters: {Name: {Type: String}}
+Resources: {Net: {Type: "OS::Neutron::Net", Properties: {name: {Ref: Name}}}}
+"""
+
 NEEDS = {
     "vpc": ("AWS::EC2::VPC", {}),
     "vpc_subnet": ("AWS::EC2::Subnet", {"VpcId": "$vpc", "CidrBlock": "10.7.0.0/24"}),
     "table": ("AWS::EC2::RouteTable", {"VpcId": "$vpc"}),
+    "launch": ("AWS::AutoScaling::LaunchConfiguration", LAUNCH),
+    "fleet": ("AWS::AutoScaling::AutoScalingGroup", FLEET),
+    "iam_user": ("AWS::IAM::User", {}),
+    "cfn_handle": ("AWS::CloudFormation::WaitConditionHandle", {}),
+    "cfn_signalling": ("AWS::EC2::Instance", LAUNCH | {"SubnetId": "$subnet", "UserData": "$cfn_handle"}),
 }
 
 EXAMPLES = {
@@ -25,4 +40,20 @@ EXAMPLES = {
     "AWS::EC2::Volume": Example({"AvailabilityZone": "nova", "Size": 1}, error=("volumes", {"status": "error"})),
     "AWS::EC2::VolumeAttachment": Example({"InstanceId": "$server", "VolumeId": "$volume", "Device": "/dev/vdb"}),
     "AWS::S3::Bucket": Example({}, replace={"AccessControl": "PublicRead"}),
+    "AWS::EC2::InternetGateway": Example({}, replace={"Tags": [{"Key": "a", "Value": "b"}]}),
+    "AWS::AutoScaling::AutoScalingGroup": Example(FLEET, {"MinSize": 2}, {"Tags": [{"Key": "a", "Value": "b"}]}),
+    "AWS::AutoScaling::LaunchConfiguration": Example(LAUNCH, replace={"UserData": "b"}),
+    "AWS::AutoScaling::ScalingPolicy": Example(STEP, {"ScalingAdjustment": 2}),
+    "AWS::CloudFormation::Stack": Example(
+        {"TemplateURL": "inner.yaml", "Parameters": {"Name": "$unique"}},
+        {"Parameters": {"Name": "$unique"}},
+        files={"inner.yaml": INNER},
+        attributes=[],
+    ),
+    "AWS::CloudFormation::WaitCondition": Example(
+        {"Handle": "$cfn_handle", "Timeout": 60, "after": "$cfn_signalling"}, replace={"Timeout": 90}, simulated=True
+    ),
+    "AWS::CloudFormation::WaitConditionHandle": Example({}),
+    "AWS::IAM::AccessKey": Example({"UserName": "$iam_user"}),
+    "AWS::IAM::User": Example({}, replace={"Path": "/a/"}),
 }

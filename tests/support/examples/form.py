@@ -1,20 +1,18 @@
-"""How an example is written.
+"""How an example is written: see `stoker.cli.trial.Example`.
 
-In its properties, "$name" stands for a reference to that entry of any file's `NEEDS`, "$unique" for a fresh name, and
-"$image", "$flavor" and "$external_network" for what the cloud has. The key "after" only asks for its value to be made.
+Its needs are the entries of every file's `NEEDS`, and "$image", "$flavor" and "$external_network", which the cloud has.
 """
 
 from dataclasses import dataclass
 
+from stoker.cli import trial
 
-@dataclass(frozen=True)
-class Example:
-    properties: dict
-    update: dict | None = None
-    replace: dict | None = None
-    error: tuple | None = None  # the sandbox's table, and the fields that put an object in an error state
+
+@dataclass(frozen=True, kw_only=True)
+class Example(trial.Example):
     admin: bool = False
     extension: str | None = None  # of Neutron, which a real cloud may lack
+    simulated: bool = False  # it counts on the sandbox, such as on its guest
 
 
 RENAME = {"name": "$unique"}

@@ -1,6 +1,7 @@
 from tests.support.examples.form import NOTE, RENAME, Example
 
 ROLES = [{"role": "$role", "project": "$project"}]
+OTHER_ROLES = {"roles": [{"role": "$role", "project": "$other_project"}]}
 
 NEEDS = {
     "project": ("OS::Keystone::Project", {}),
@@ -8,6 +9,7 @@ NEEDS = {
     "team": ("OS::Keystone::Group", {}),
     "role": ("OS::Keystone::Role", {}),
     "service": ("OS::Keystone::Service", {"type": "example"}),
+    "other_project": ("OS::Keystone::Project", {}),
 }
 
 EXAMPLES = {
@@ -23,4 +25,10 @@ EXAMPLES = {
     "OS::Keystone::Role": Example({}, RENAME, admin=True),
     "OS::Keystone::Service": Example({"type": "example"}, NOTE, admin=True),
     "OS::Keystone::User": Example({}, {"groups": ["$team"]}, admin=True),
+    "OS::Keystone::GroupRoleAssignment": Example(
+        {"group": "$team", "roles": ROLES}, OTHER_ROLES, admin=True, setting=True
+    ),
+    "OS::Keystone::UserRoleAssignment": Example(
+        {"user": "$user", "roles": ROLES}, OTHER_ROLES, admin=True, setting=True
+    ),
 }

@@ -77,4 +77,7 @@ EXAMPLES = {
         {"port": "$port", "tap_service": "$tap"}, NOTE, {"direction": "IN"}, extension="taas"
     ),
     "OS::Neutron::TaaS::TapService": Example({"port": "$port"}, RENAME, extension="taas"),
+    "OS::Neutron::Quota": Example(
+        {"project": "$project", "port": 3}, {"port": 4}, {"project": "$other_project"}, admin=True, setting=True
+    ),
 }

@@ -14,4 +14,7 @@ EXAMPLES = {
     "OS::Nova::KeyPair": Example({"name": "$unique"}),
     "OS::Nova::Server": Example(SERVER, {"metadata": {"a": "b"}}, {"user_data": "b"}, ("servers", ERROR)),
     "OS::Nova::ServerGroup": Example({}, replace={"policies": ["affinity"]}),
+    "OS::Nova::Quota": Example(
+        {"project": "$project", "cores": 3}, {"cores": 4}, {"project": "$other_project"}, admin=True, setting=True
+    ),
 }
