@@ -38,6 +38,7 @@ class Zaqar(Service):
 
     def delete_queue(self, call: Call) -> None:
         self.queues.pop(_key(call), None)
+        self.world.tables["queue_metadata"].pop(_key(call), None)
 
     def post_messages(self, call: Call) -> Json:
         client, now = call.headers["Client-ID"], time.time()

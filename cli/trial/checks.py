@@ -116,4 +116,5 @@ class _Lives:
         return [finding["state"] for finding in await self._stack.drift()]
 
     def _made(self) -> dict[str, int]:
-        return self._before.added() if self._before else {}
+        added = self._before.added() if self._before else {}
+        return {table: count for table, count in added.items() if table not in self._example.leaves}

@@ -22,6 +22,7 @@ class Example:
     needs: Mapping[str, tuple[str, JsonMap] | str] = field(default_factory=dict)  # a type and properties, or a value
     files: JsonMap = field(default_factory=dict)  # of the stack
     attributes: Sequence[str] | None = None  # those that can be read with no further path, if not all
+    leaves: Sequence[str] = ()  # the sandbox's tables in which it is meant to leave objects behind
     setting: bool = False  # it only sets something on another's object, so there is nothing to import or to lose
 
 

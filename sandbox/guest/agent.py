@@ -18,6 +18,7 @@ _TOKEN = re.compile(r"\b[0-9a-f]{32}\.[0-9a-f]{64}\b")
 _HANDLE = re.compile(
     r"http://[^\s'\"\\]+/(?:guest/v1/[^\s'\"\\]+/signal\b|v1/waitcondition/arn[^\s'\"\\]+&Signature=[\w%]+)"
 )
+_SWIFT_HANDLE = re.compile(r"curl -i -X PUT '(http://[^\s']+temp_url_sig=[^\s']+)'")
 
 
 def read_user_data(user_data: str) -> tuple[JsonMap, str]:
@@ -65,7 +66,9 @@ class Agent:
 
     async def _signal_handles(self, script: str, run: str) -> None:
         """One success for each line that names a handle and does not report failure, and one at least."""
-        hopeful = Counter(url for line in script.splitlines() if "FAILURE" not in line for url in _HANDLE.findall(line))
+        for number, url in enumerate(_SWIFT_HANDLE.findall(_without_failures(script))):
+            await self._wire.call("PUT", url, {"reason": "Simulated", "id": f"{self._server['id']}-{run}-{number}"})
+        hopeful = Counter(_HANDLE.findall(_without_failures(script)))
         for url in dict.fromkeys(_HANDLE.findall(script)):
             for number in range(hopeful[url] or 1):
                 unique = f"{self._server['id']}-{run}-{number}"
@@ -75,6 +78,10 @@ class Agent:
                 for token in set(_TOKEN.findall(script)) if url.endswith("/signal") else ():
                     with suppress(Unreachable):  # it is some other handle's token
                         await self._wire.call("POST", url, {"reason": "Simulated", "id": unique}, token)
+
+
+def _without_failures(script: str) -> str:
+    return "\n".join(line for line in script.splitlines() if "FAILURE" not in line)
 
 
 def _text_of(value: object) -> str:

@@ -4,6 +4,7 @@ import pytest
 
 from stoker.cli.trial import Breach, open_trial
 from stoker.cli.trial.example import Definitions
+from stoker.resources.builtin import TYPES
 from stoker.resources.neutron.networks import Net
 from stoker.resources.outcomes import Failed, Gone
 from stoker.resources.registry import find_type, type_places
@@ -33,6 +34,10 @@ async def test_a_type_keeps_to_the_contract(name, cloud, trial, names):
         if example.extension and not await exists(cloud, "network", f"/extensions/{example.extension}"):
             pytest.skip(f"Neutron lacks {example.extension}")
     await trial.check(name, example)
+
+
+def test_every_type_has_an_example():
+    assert not TYPES.keys() - EXAMPLES.keys()
 
 
 class Forgetful(Net):

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from stoker.resources.builtin import TYPES
 from stoker.resources.registry import find_type
-from tests.support.examples import EXAMPLES
 
 # Add a type here once a test has made its object on the real service, under `make test-cloud`.
 RAN_ON_A_REAL_SERVICE = {
@@ -67,11 +66,11 @@ a [plug-in](../plugins.md) can add it.
 
 "Real service" means that tests have made the object on an OpenStack whose APIs and databases are real, and whose
 hypervisor, switches and disks are not. They do not try every property. "Sandbox only" means that the type follows the
-service's API reference and has met only Stoker's own [simulation](../sandbox.md) of it. The last column counts the
-types that the [contract suite](../plugins.md#the-contract-suite) runs over.
+service's API reference and has met only Stoker's own [simulation](../sandbox.md) of it. Every type passes the
+[contract suite](../plugins.md#the-contract-suite) on the sandbox.
 
-| Page | Types | Real service | Sandbox only | Needs no service | Contract suite |
-|---|--:|--:|--:|--:|--:|
+| Page | Types | Real service | Sandbox only | Needs no service |
+|---|--:|--:|--:|--:|
 """
 
 
@@ -149,7 +148,7 @@ def pages():
     for service, names in sorted(services.items()):
         file, proofs = f"{service.lower()}.md", [proof(name) for name in names]
         written[file] = f"# {service} types\n\n{GENERATED}\n" + "".join(map(section, names))
-        counts = len(names), *map(proofs.count, PROOFS), len(EXAMPLES.keys() & names)
+        counts = len(names), *map(proofs.count, PROOFS)
         written["README.md"] += row(f"[{service}]({file})", *counts)
     return written
 

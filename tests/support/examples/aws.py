@@ -9,6 +9,8 @@ AWSTemplateFormatVersion: "2010-09-09"
 Parameters: {Name: {Type: String}}
 Resources: {Net: {Type: "OS::Neutron::Net", Properties: {name: {Ref: Name}}}}
 """
+BALANCED = {"AvailabilityZones": ["nova"], "Subnets": ["$subnet"]}
+BALANCED |= {"Listeners": [{"LoadBalancerPort": 80, "InstancePort": 80, "Protocol": "HTTP"}]}
 
 NEEDS = {
     "vpc": ("AWS::EC2::VPC", {}),
@@ -56,4 +58,5 @@ EXAMPLES = {
     "AWS::CloudFormation::WaitConditionHandle": Example({}),
     "AWS::IAM::AccessKey": Example({"UserName": "$iam_user"}),
     "AWS::IAM::User": Example({}, replace={"Path": "/a/"}),
+    "AWS::ElasticLoadBalancing::LoadBalancer": Example(BALANCED, {"Instances": ["$server"]}),
 }

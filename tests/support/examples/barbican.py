@@ -8,7 +8,9 @@ NEEDS = {
 EXAMPLES = {
     "OS::Barbican::CertificateContainer": Example({"certificate_ref": "$secret"}, replace=RENAME),
     "OS::Barbican::GenericContainer": Example({"secrets": [{"name": "a", "ref": "$secret"}]}, replace=RENAME),
-    "OS::Barbican::Order": Example({"type": "key", "algorithm": "aes", "bit_length": 256}, replace=RENAME),
+    "OS::Barbican::Order": Example(
+        {"type": "key", "algorithm": "aes", "bit_length": 256}, replace=RENAME, leaves=["secrets"]
+    ),
     "OS::Barbican::RSAContainer": Example(
         {"public_key_ref": "$secret", "private_key_ref": "$other_secret"}, replace=RENAME
     ),

@@ -8,4 +8,5 @@ NEEDS = {
 
 EXAMPLES = {
     "OS::Mistral::CronTrigger": Example({"workflow": {"name": "$workflow"}, "pattern": "0 0 1 1 *"}, replace=RENAME),
+    "OS::Mistral::Workflow": Example(WORKFLOW, {"description": "changed"}, RENAME),
 }

@@ -32,4 +32,5 @@ EXAMPLES = {
     "OS::Octavia::PoolMember": Example(
         {"pool": "$pool", "address": "10.7.0.9", "protocol_port": 80}, {"weight": 2}, {"protocol_port": 81}
     ),
+    "OS::Octavia::Quota": Example({"project": "$project", "pool": 3}, {"pool": 4}, admin=True, setting=True),
 }

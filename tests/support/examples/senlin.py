@@ -12,4 +12,5 @@ EXAMPLES = {
     "OS::Senlin::Policy": Example({"type": "senlin.policy.deletion-1.0", "properties": {"criteria": "RANDOM"}}, RENAME),
     "OS::Senlin::Profile": Example(PROFILE, RENAME),
     "OS::Senlin::Receiver": Example({"cluster": "$cluster", "action": "CLUSTER_SCALE_OUT"}),
+    "OS::Senlin::Node": Example({"profile": "$profile"}, RENAME, error=("senlin_nodes", {"status": "ERROR"})),
 }

@@ -1,6 +1,6 @@
 from tests.support.examples.form import ERROR, RENAME, Example
 
-NETWORKS = [{"network": "$net", "after": "$subnet"}]
+NETWORKS = [{"network": "$subnet.network_id"}]
 USER = {"name": "ann", "password": "first", "databases": ["shop"]}
 CLUSTER = {"datastore_type": "mariadb", "datastore_version": "11.4"}
 RDS = {"Engine": "MySQL", "DBInstanceClass": "$flavor", "AllocatedStorage": 1, "DBName": "shop"}

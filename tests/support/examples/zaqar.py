@@ -10,4 +10,5 @@ EXAMPLES = {
     "OS::Zaqar::Subscription": Example(
         {"queue_name": "$queue", "subscriber": "mailto:a@example.org"}, {"options": {"a": 1}}
     ),
+    "OS::Zaqar::SignedQueueURL": Example({"queue": "$queue"}, replace={"ttl": 60}, setting=True),
 }
