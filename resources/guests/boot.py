@@ -66,7 +66,7 @@ def multipart(parts: Iterable[Message], token: str) -> str:
 
 def with_agent_files(user_data: str, files: dict[str, str], token: str) -> str:
     """The user's own data, after parts that put `files` where the agents look."""
-    if (ignition := _ignition(user_data)) is not None:
+    if (ignition := ignition_of(user_data)) is not None:
         ignition.setdefault("storage", {}).setdefault("files", []).extend(_ignition_files(ignition, files))
         return json.dumps(ignition)
     ours = [part(PART_HANDLER, "part-handler", "part-handler.py")]
@@ -76,7 +76,7 @@ def with_agent_files(user_data: str, files: dict[str, str], token: str) -> str:
     return multipart(ours + theirs, token)
 
 
-def _ignition(user_data: str) -> JsonMap | None:
+def ignition_of(user_data: str) -> JsonMap | None:
     """CoreOS images read Ignition's JSON, and no MIME."""
     try:
         document = json.loads(user_data)

@@ -4,12 +4,13 @@ import asyncio
 import json
 import re
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
+from urllib.parse import unquote
 
 from stoker.resources.guests import boot
 from stoker.sandbox.guest.wire import Unreachable, Wire
-from stoker.schemas.values import JsonMap, leaves
+from stoker.schemas.values import JsonMap, leaves, select
 
 POLL_SECONDS = (0.05, 2)
 PLACEHOLDERS: JsonMap = {"Number": 0, "Boolean": True, "Json": {}, "CommaDelimitedList": []}
@@ -24,14 +25,28 @@ _SWIFT_HANDLE = re.compile(r"curl -i -X PUT '(http://[^\s']+temp_url_sig=[^\s']+
 def read_user_data(user_data: str) -> tuple[JsonMap, str]:
     """The agent's settings, if there are any, and all the other text."""
     settings, texts = {}, []
+    for name, text in _files_in(user_data).items():
+        if name == boot.METADATA_FILE:
+            metadata = json.loads(text)
+            settings = metadata.get("os-collect-config", {})
+            texts.append(_text_of(metadata))
+        else:
+            texts.append(text)
+    return settings, "\n".join(texts) or user_data
+
+
+def _files_in(user_data: str) -> dict[str, str]:
+    """By name: the parts of a MIME message, or the files that Ignition would write."""
+    files: defaultdict[str, str] = defaultdict(str)
     for part in boot.parts_of(user_data):
         payload = part.get_payload(decode=True)
-        text = payload.decode(errors="replace") if isinstance(payload, bytes) else ""
-        if part.get_filename() == boot.METADATA_FILE:
-            metadata = json.loads(text)
-            settings, text = metadata.get("os-collect-config", {}), _text_of(metadata)
-        texts.append(text)
-    return settings, "\n".join(texts) or user_data
+        files[part.get_filename() or ""] += (
+            payload.decode(errors="replace") + "\n" if isinstance(payload, bytes) else ""
+        )
+    for file in select(boot.ignition_of(user_data), ("storage", "files")) or ():
+        source = select(file, ("contents", "source")) or ""
+        files[file["path"].rpartition("/")[2]] = unquote(source.partition(",")[2])
+    return files
 
 
 class Agent:

@@ -78,7 +78,10 @@ class Octavia(Service):
         quotas, project = self.world.tables["lb_quotas"], call.params["project"]
         if call.method != "GET":
             require_admin(call.caller, "changing quotas")
-            quotas[project] = quotas.get(project, {}) | _limits_in(call) if call.method == "PUT" else {}
+            if call.method == "PUT":
+                quotas[project] = quotas.get(project, {}) | _limits_in(call)
+            else:
+                quotas.pop(project, None)
         limits = {name: limit for name, limit in quotas.get(project, {}).items() if limit is not None}
         return Answer(200 if call.method == "GET" else 202, {"quota": dict.fromkeys(LIMITS, -1) | limits})
 

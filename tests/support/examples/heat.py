@@ -7,6 +7,7 @@ STEP = {"auto_scaling_group_id": "$scaled", "adjustment_type": "change_in_capaci
 DEPLOYED, INPUT = {"server": "$guest", "config": "$config"}, {"input_values": {"a": "b"}}
 ALL_DEPLOYED = {"servers": {"a": "$guest"}, "config": "$config"}
 STRUCTURED = {"config": "$structured"}
+IGNITION = '{"ignition": {"version": "3.0.0"}}'
 REMOTE = """
 heat_template_version: 2021-04-16
 parameters: {name: {type: string}}
@@ -18,6 +19,7 @@ NEEDS = {
     "config": ("OS::Heat::SoftwareConfig", {"group": "script", "config": "true", "inputs": [{"name": "a"}]}),
     "structured": ("OS::Heat::StructuredConfig", {"config": {"a": "b"}, "inputs": [{"name": "a"}]}),
     "guest": ("OS::Nova::Server", SERVER | {"user_data_format": "SOFTWARE_CONFIG"}),
+    "coreos": ("OS::Nova::Server", SERVER | {"user_data_format": "SOFTWARE_CONFIG", "user_data": IGNITION}),
     "handle": ("OS::Heat::WaitConditionHandle", {}),
     "signalling": ("OS::Nova::Server", SERVER | {"user_data_format": "RAW", "user_data": "$handle.curl_cli"}),
 }
@@ -60,7 +62,7 @@ EXAMPLES = {
     ),
     "OS::Heat::StructuredConfig": Example({"config": {"a": 1}}, replace={"config": {"a": 2}}),
     "OS::Heat::StructuredDeployment": Example(
-        DEPLOYED | STRUCTURED, INPUT, {"signal_transport": "ZAQAR_SIGNAL"}, simulated=True
+        STRUCTURED | {"server": "$coreos"}, INPUT, {"signal_transport": "ZAQAR_SIGNAL"}, simulated=True
     ),
     "OS::Heat::StructuredDeploymentGroup": Example(
         ALL_DEPLOYED | STRUCTURED, INPUT, {"signal_transport": "HEAT_SIGNAL"}, simulated=True
