@@ -36,6 +36,7 @@ class States:
     suspended: Collection[str] = ()  # if there are none, suspend and resume have nothing to wait for
     gone: Collection[str] = ()
     undeletable: Collection[str] = ()  # a delete has failed. An `error` state may only be left from before it
+    locked: Collection[str] = ()  # the service refuses a delete until these have passed
     field: str = "status"
     reason: Path = ("status_reason",)
 
@@ -64,6 +65,9 @@ class RestType(ResourceType):
     list_path: ClassVar[str | None] = None  # where a list gives whole objects, if not at `path`
     version: ClassVar[str | None] = None  # the microversion
     update_method: ClassVar[str] = "PUT"
+    json_patch: ClassVar[bool] = False  # a change is a PATCH with a list of operations
+    bare_requests: ClassVar[bool] = False  # only answers have the envelope
+    unfiltered: ClassVar[bool] = False  # a list takes no filter, and shows an admin every project's
     id_field: ClassVar[str] = "id"
     shared_polls: ClassVar[bool] = False  # a listed object is as whole as a shown one, so polls can share a list
     id_filter: ClassVar[str | None] = None  # the filter that narrows that list to several ids
@@ -145,13 +149,21 @@ class RestType(ResourceType):
 
     async def search(self, resource: Draft, query: JsonMap) -> list[JsonMap]:
         url = self.collection_url(resource, self.list_path)
-        return await resource.cloud.list(self.service, url, self._list_key, query=query, version=self.version)
+        if not self.unfiltered:
+            return await resource.cloud.list(self.service, url, self._list_key, query=query, version=self.version)
+        project = (await resource.cloud.account()).project_id
+        listed = await resource.cloud.list(self.service, url, self._list_key, version=self.version)
+        return [found for found in listed if found["project_id"] == project]
 
     async def change(self, resource: Existing, body: JsonMap) -> None:
         if self.keeps_marker(body):
             body = self.marker.stamp(body, resource.token)
         try:
-            await self.call(resource, self.update_method, self.url(resource), self.wrap(body))
+            if self.json_patch:
+                patch = [{"op": "replace", "path": f"/{field}", "value": value} for field, value in body.items()]
+                await self.call(resource, "PATCH", self.url(resource), patch)
+            else:
+                await self.call(resource, self.update_method, self.url(resource), self.wrap(body))
         except Gone as error:
             await self.fetch(resource)  # the 404 may be about something that the body refers to
             raise Failed(str(error)) from error
@@ -161,7 +173,7 @@ class RestType(ResourceType):
         return self.marker.field in body and self.marker.fits(body)
 
     def wrap(self, body: JsonMap) -> Json:
-        return {self.envelope: body} if self.envelope else body
+        return {self.envelope: body} if self.envelope and not self.bare_requests else body
 
     def unwrap(self, answer: Json) -> JsonMap:
         return dict(answer[self.envelope] if self.envelope else answer)
@@ -215,6 +227,9 @@ class RestType(ResourceType):
             await self.change(resource, body)
 
     async def delete(self, resource: Existing) -> None:
+        states = self.states
+        if states and states.locked and (state := (await self.fetch(resource))[states.field]) in states.locked:
+            raise NotYet(f"The {self.title} is {state}")
         await self.call(resource, "DELETE", self.url(resource))
 
     async def attribute(self, resource: Existing, name: str) -> Json:

@@ -1,4 +1,4 @@
-"""What Ironic's and Zun's collections share: the id is shown as "uuid", and a list is strict and ends in "next"."""
+"""What Ironic, Magnum and Zun share: the id is shown as "uuid", and a list is strict and ends in "next"."""
 
 from collections.abc import Collection as Names
 from typing import ClassVar
@@ -11,6 +11,12 @@ from stoker.schemas.values import Json, JsonMap
 class ByUuid(Collection):
     methods: ClassVar[Names[str]] = ("GET", "POST", "PATCH", "DELETE")
     filters: ClassVar[Names[str]] = ()
+    json_patch: ClassVar[bool] = True
+
+    def fields(self, call: Call) -> JsonMap:
+        if call.method == "PATCH" and self.json_patch:
+            return {step["path"][1:]: step["value"] for step in call.body}
+        return super().fields(call)
 
     def reply(self, found: JsonMap, call: Call) -> JsonMap:
         return _renamed(self.view(found, call))

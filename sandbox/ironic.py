@@ -16,11 +16,16 @@ SINCE = {
 }
 
 
+def _minor_version(call: Call) -> int:
+    """Only recent releases also read OpenStack-API-Version."""
+    return int(call.headers.get("X-OpenStack-Ironic-API-Version", "1.1").removeprefix("1."))
+
+
 class Nodes(ByUuid):
     table, path, plural, methods = "baremetal_nodes", "/nodes", "nodes", ("GET",)
 
     def view(self, found: JsonMap, call: Call | None = None) -> JsonMap:
-        named = call is None or call.version >= (1, 5)
+        named = call is None or _minor_version(call) >= 5
         return {key: value for key, value in found.items() if named or key != "name"}
 
 
@@ -43,8 +48,8 @@ class Ports(ByUuid):
     updatable = (*required, "extra", *SINCE)
 
     def fields(self, call: Call) -> JsonMap:
-        given = {step["path"][1:]: step["value"] for step in call.body} if call.method == "PATCH" else call.body
-        if late := [name for name in given if name in SINCE and call.version < (1, SINCE[name])]:
+        given = super().fields(call)
+        if late := [name for name in given if name in SINCE and _minor_version(call) < SINCE[name]]:
             raise Refuse(406, f"{late[0]} needs a later version of the API.")
         return {"id" if name == "uuid" else name: value for name, value in given.items()}
 

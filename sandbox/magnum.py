@@ -2,31 +2,14 @@
 
 from datetime import UTC, datetime
 
-from stoker.sandbox.collection import Collection
+from stoker.sandbox.by_uuid import ByUuid
 from stoker.sandbox.service import Answer, Call, Caller, Refuse, Service
 from stoker.schemas.values import Json, JsonMap
 
 
-class Patched(Collection):
-    methods = ("GET", "POST", "PATCH", "DELETE")
-
-    def view(self, found: JsonMap, call: Call | None = None) -> JsonMap:
-        return {"uuid" if key == "id" else key: value for key, value in found.items()}
-
-    def fields(self, call: Call) -> JsonMap:
-        return (
-            {step["path"][1:]: step["value"] for step in call.body} if call.method == "PATCH" else super().fields(call)
-        )
-
-    def handle_list(self, call: Call) -> Json:
-        if call.query:
-            raise Refuse(400, "The list takes no filter.")
-        return super().handle_list(call)
-
-
-class Templates(Patched):
+class Templates(ByUuid):
     table, path, required = "clustertemplates", "/clustertemplates", ("image_id", "coe")
-    defaults = {"public": False}
+    defaults = {"public": False, "labels": {}}
 
     def on_create(self, caller: Caller, new: JsonMap) -> None:
         if "" in new.values():
@@ -39,17 +22,18 @@ class Templates(Patched):
             raise Refuse(400, "A cluster is made from this template.")
 
 
-class Clusters(Patched):
+class Clusters(ByUuid):
     """The conductor hears of a request after it has been answered, and carries it out in stages."""
 
     table, path, plural, required = "container_clusters", "/clusters", "clusters", ("cluster_template_id",)
     detail = True
     defaults = {"node_count": 1, "master_count": 1, "discovery_url": None, "status": None, "_other_workers": 0}
-    updatable = ("node_count",)
+    updatable = ()  # a PATCH of node_count is not simulated
 
     def add_routes(self) -> None:
         super().add_routes()
         self.service.route("GET", "/clusters/{id}/nodegroups/default-worker", self._show_workers)
+        self.service.route("POST", "/clusters/{id}/actions/resize", self._resize)
 
     def visible(self, caller: Caller, found: JsonMap) -> bool:
         return bool(found["status"]) and super().visible(caller, found)
@@ -58,37 +42,43 @@ class Clusters(Patched):
         return super().view(found) | {"node_count": found["node_count"] + found["_other_workers"]}
 
     def on_create(self, caller: Caller, new: JsonMap) -> None:
-        self.world.of(Templates).get(caller, new["cluster_template_id"])
+        inherited, own = (
+            self.world.of(Templates).get(caller, new["cluster_template_id"])["labels"],
+            new.get("labels", {}),
+        )
+        new["labels"] = inherited | own if new.pop("merge_labels", False) or not own else own
         self.later(new, "pass_through", statuses=["CREATE_IN_PROGRESS", "CREATE_COMPLETE"])
 
     def handle_create(self, call: Call) -> Json:
         return Answer(202, {"uuid": super().handle_create(call).body["uuid"]})
 
-    def handle_update(self, call: Call) -> Json:
-        found, changes = self.target(call), self.fields(call)
-        self.update(call.caller, dict(found), changes)  # only to check them
-        self.later(found, "resize", count=changes["node_count"])
-        return Answer(202, {"uuid": found["id"]})
-
     def handle_delete(self, call: Call) -> Json:
         self.later(self.target(call), "pass_through", statuses=["DELETE_IN_PROGRESS", None])
 
     def resize(self, found: JsonMap, count: int) -> None:
-        if found["status"].endswith("_COMPLETE") and count != found["node_count"]:
-            found["node_count"] = count
+        """The group changes first. A report on the cluster's health comes before the cluster's status follows."""
+        if found["status"].endswith("_COMPLETE"):
+            found.update(node_count=count, _group_status="UPDATE_IN_PROGRESS", updated_at=datetime.now(UTC).isoformat())
             self.later(found, "pass_through", statuses=["UPDATE_IN_PROGRESS", "UPDATE_COMPLETE"])
 
     def pass_through(self, found: JsonMap, statuses: list[str | None]) -> None:
-        found.update(status=statuses[0], updated_at=datetime.now(UTC).isoformat())
+        found.update(status=statuses[0], _group_status=statuses[0], updated_at=datetime.now(UTC).isoformat())
         if not found["status"]:
             self.vanish(found)
         elif statuses[1:]:
             self.later(found, "pass_through", statuses=statuses[1:])
 
+    def _resize(self, call: Call) -> Json:
+        if call.version < (1, 7):
+            raise Refuse(406, "Resizing came with version 1.7.")
+        self.later(found := self.target(call), "resize", count=call.body["node_count"])
+        return Answer(202, {"uuid": found["id"]})
+
     def _show_workers(self, call: Call) -> Json:
         if call.version < (1, 9):
             raise Refuse(406, "Node groups came with version 1.9.")
-        return {"name": "default-worker", "node_count": self.target(call)["node_count"]}
+        found = self.target(call)
+        return {"name": "default-worker", "node_count": found["node_count"], "status": found["_group_status"]}
 
 
 class Magnum(Service):

@@ -2,12 +2,26 @@
 
 import secrets
 import time
+from urllib.parse import urlencode
 
 from stoker.sandbox.collection import Collection
 from stoker.sandbox.service import Answer, Call, Caller, Refuse
 from stoker.sandbox.world import timestamp
 from stoker.sandbox.zaqar import Zaqar
 from stoker.schemas.values import Json, JsonMap
+
+LARGEST_PAGE = 10  # an operator may set it below the default of 20
+
+
+def _page(call: Call, key: str, entries: list[JsonMap], order: str) -> Json:
+    """Each page that has entries has a link, even the last."""
+    if (limit := int(call.option("limit") or LARGEST_PAGE)) > LARGEST_PAGE:
+        raise Refuse(400, f"The limit is at most {LARGEST_PAGE}.")
+    later = [each for each in entries if each[order] > (call.option("marker") or "")]
+    if not (page := sorted(later, key=lambda each: each[order])[:limit]):
+        return None if key == "queues" else {key: [], "links": []}
+    query = urlencode({**call.query, "marker": page[-1][order]}, doseq=True)
+    return {key: page, "links": [{"rel": "next", "href": f"/v2{call.path}?{query}"}]}
 
 
 class Subscriptions(Collection):
@@ -19,6 +33,10 @@ class Subscriptions(Collection):
     def on_create(self, caller: Caller, new: JsonMap) -> None:
         if new["subscriber"].startswith("trust+"):
             new["options"].setdefault("trust_id", secrets.token_hex(16))
+
+    def handle_list(self, call: Call) -> Json:
+        ours = self.all(project_id=call.caller.project_id, **call.params)
+        return _page(call, self.table, [*map(self.view, ours)], "id")
 
     def handle_create(self, call: Call) -> Json:
         """One that exists is given again, as long as its subscriber has not confirmed it. None here does."""
@@ -42,12 +60,12 @@ class WholeZaqar(Zaqar):
         return answer
 
     def list_queues(self, call: Call) -> Json:
-        project, after = f"{call.caller.project_id}/", call.option("marker") or ""
-        names = sorted(key.removeprefix(project) for key in self.queues if key.startswith(project))
-        page = [name for name in names if (call.option("name") or "") in name and name > after]
-        metadata = self.world.tables["queue_metadata"]
-        shown = [{"name": name, "metadata": metadata.get(project + name, {})} for name in page]
-        return {"queues": shown[: int(call.option("limit") or 10)], "links": []}
+        project, metadata = f"{call.caller.project_id}/", self.world.tables["queue_metadata"]
+        names = (key.removeprefix(project) for key in self.queues if key.startswith(project))
+        wanted = (name for name in names if (call.option("name") or "") in name)
+        return _page(
+            call, "queues", [{"name": name, "metadata": metadata.get(project + name, {})} for name in wanted], "name"
+        )
 
     def patch_queue(self, call: Call) -> Json:
         if call.headers["Content-Type"] != "application/openstack-messaging-v2.0-json-patch":

@@ -1,5 +1,7 @@
 """Trove: instances and clusters that have a status and a port, and keep the names of databases and users."""
 
+from urllib.parse import quote, urlencode
+
 from stoker.sandbox.collection import Collection
 from stoker.sandbox.plugs import new_port, usual_network
 from stoker.sandbox.service import Answer, Call, Caller, Refuse, Service
@@ -114,12 +116,21 @@ class Instances(TroveCollection):
     def _contents(self, call: Call) -> Json:
         found, kind = self._running(call), call.params["kind"]
         if call.method == "GET":
-            shown = ("name", "host", "databases")
-            return {kind: [{key: each[key] for key in shown if key in each} for each in found[f"_{kind}"].values()]}
+            return self._page(call, kind, found[f"_{kind}"])
         if any(_key(kind, each) in found[f"_{kind}"] for each in call.body[kind]):
             raise Refuse(400, f"One of these {kind} exists already.")
         self.later(found, "add", kind=kind, entries=call.body[kind])
         return Answer(202)
+
+    def _page(self, call: Call, kind: str, entries: JsonMap) -> JsonMap:
+        """The marker is quoted twice in the link, and once in the request."""
+        names = sorted(name for name in entries if name > (call.option("marker") or ""))
+        shown, last = ("name", "host", "databases"), names[: self.page_size]
+        page = {kind: [{key: entries[name][key] for key in shown if key in entries[name]} for name in last]}
+        if names == last:
+            return page
+        url = f"{self.service.endpoint(call.caller.project_id)}{call.path}"
+        return page | {"links": [{"rel": "next", "href": f"{url}?{urlencode({'marker': quote(last[-1])})}"}]}
 
     def _drop(self, call: Call) -> Json:
         found, kind = self._running(call), call.params["kind"]

@@ -24,7 +24,7 @@ class Containers(ByUuid):
             "nets": [],
         }
     )
-    updatable = ("name", "cpu", "memory")
+    updatable, json_patch = ("name", "cpu", "memory"), False
 
     def add_routes(self) -> None:
         super().add_routes()

@@ -37,10 +37,7 @@ COMMON = {
 
 class BlazarType(RestType):
     service = "reservation"
-
-    def wrap(self, body: JsonMap) -> Json:
-        """Only answers have an envelope."""
-        return body
+    bare_requests = True
 
     def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
         return {}
@@ -86,6 +83,7 @@ class Host(BlazarType):
 class Lease(BlazarType):
     description = "Holds hosts or instances for a period. It is complete once it is booked, before it starts."
     path, envelope = "/leases", "lease"
+    unfiltered = True
     states = States(
         ready={"PENDING", "ACTIVE", "TERMINATED"},
         busy={"CREATING", "STARTING", "UPDATING", "TERMINATING", "DELETING"},
@@ -113,8 +111,3 @@ class Lease(BlazarType):
     def to_wire(self, resource: Draft, properties: JsonMap) -> JsonMap:
         reservations = [UNCONDITIONAL | reservation for reservation in properties["reservations"]]
         return super().to_wire(resource, properties) | {"reservations": reservations}
-
-    async def search(self, resource: Draft, query: JsonMap) -> list[JsonMap]:
-        """An admin is shown every project's."""
-        project = (await resource.cloud.account()).project_id
-        return [lease for lease in await super().search(resource, {}) if lease["project_id"] == project]

@@ -17,6 +17,7 @@ class Service:
     versioned_as: str | None = None  # its name in OpenStack-API-Version, where that is not its type
     makes_trusts: bool = False  # it goes on acting for its caller, through a trust of its own
     version: str | None = None  # the microversion of a call that names none
+    version_header: str | None = None  # a header of its own for that, where it may not read the common one
 
 
 _KNOWN = [
@@ -30,14 +31,14 @@ _KNOWN = [
     Service(["load-balancer"], "/v2"),
     Service(["workflowv2", "workflow"], "/v2", makes_trusts=True),
     Service(["container-infra", "container-infrastructure-management"], "/v1", makes_trusts=True),
-    Service(["shared-file-system", "sharev2"], "/v2"),
+    Service(["shared-file-system", "sharev2"], "/v2", version_header="X-OpenStack-Manila-API-Version"),
     Service(["reservation"], "/v1", makes_trusts=True),
     Service(["dns"], "/v2"),
     Service(["key-manager"], "/v1"),
     Service(["alarming", "alarm"], "/v2", makes_trusts=True),
     Service(["messaging", "message"], "/v2", makes_trusts=True),
     Service(["container", "application-container"], "/v1", version="1.36"),
-    Service(["baremetal", "bare-metal"], "/v1", version="1.53"),
+    Service(["baremetal", "bare-metal"], "/v1", version="1.53", version_header="X-OpenStack-Ironic-API-Version"),
 ]
 _BY_TYPE = {name: service for service in _KNOWN for name in service.types}
 
@@ -77,6 +78,8 @@ def version_document_url(name: str, endpoint: str) -> str:
 def version_headers(name: str, version: str | None) -> dict[str, str]:
     service = service_named(name)
     version = version or service.version
+    if version and service.version_header:
+        return {service.version_header: version}
     return {"OpenStack-API-Version": f"{service.versioned_as or service.types[0]} {version}"} if version else {}
 
 

@@ -14,6 +14,7 @@ from stoker.schemas.values import JsonMap
 class Port(RestType):
     description = "A network card of a bare-metal node."
     service, path, id_field = "baremetal", "/ports", "uuid"
+    json_patch = True
     marker = ChosenId("uuid")
     wire = {"node": "node_uuid", "portgroup": "portgroup_uuid"}
     cleared = {"pxe_enabled": True, "is_smartnic": False}
@@ -57,7 +58,3 @@ class Port(RestType):
             return [(await self.call(resource, "GET", f"{self.path}/{uuid.UUID(resource.token)}"))["uuid"]]
         except Gone:
             return ()
-
-    async def change(self, resource: Existing, body: JsonMap) -> None:
-        patch = [{"op": "replace", "path": f"/{field}", "value": value} for field, value in body.items()]
-        await self.call(resource, "PATCH", self.url(resource), patch)

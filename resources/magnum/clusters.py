@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.magnum.base import KEYPAIR, NAME, MagnumType
+from stoker.resources.markers import InMetadata
 from stoker.resources.outcomes import Failed, Gone, NotYet, Transient
 from stoker.resources.rest import States
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.status import Action
 from stoker.schemas.values import JsonMap
 
-CONDUCTOR_SECONDS = 30  # how long it may take to pick a request up
+CONDUCTOR_SECONDS = 30  # how long it is given to pick a request up. Running out of them is never a success
 ASKED_AT = "asked_at"  # in `data`, from before the create is sent until the cluster has been seen
 BEFORE = "before"  # in `progress`: the state that says nothing yet of what was asked
 STEPS = ("CREATE", "UPDATE", "RESUME", "RESTORE", "SNAPSHOT", "CHECK", "ADOPT")
@@ -29,6 +30,7 @@ class Cluster(MagnumType):
     path, plural = "/clusters", "clusters"
     list_path = "/clusters/detail"
     holds_data = True
+    marker = InMetadata("labels")
     states = STATES
     wire = {"cluster_template": "cluster_template_id"}
     properties = {
@@ -54,6 +56,13 @@ class Cluster(MagnumType):
         "status_reason": Attribute("string", "The reason for it.", live=True),
     }
 
+    async def create_body(self, resource: Draft) -> JsonMap:
+        """Without merge_labels, the marker would take the place of the template's labels."""
+        return await super().create_body(resource) | {"merge_labels": True}
+
+    async def fetch(self, resource: Existing) -> JsonMap:
+        return InMetadata("labels_added").hide(await super().fetch(resource))
+
     async def create(self, resource: Draft) -> str:
         resource.data[ASKED_AT] = time.time()
         await resource.checkpoint()
@@ -78,7 +87,9 @@ class Cluster(MagnumType):
             if resource.action is Action.DELETE:
                 stale = stale and resource.elapsed < CONDUCTOR_SECONDS  # failing in the same way changes nothing
             elif found["status"] in STATES.ready:  # a report on its health moves the time too
-                stale = stale or await self._workers(resource) != resource.properties["node_count"]
+                workers = await self._workers(resource)
+                begun = workers["node_count"] == resource.properties["node_count"]
+                stale = stale or not begun or workers["status"] in STATES.busy
             if stale:
                 raise NotYet("Magnum has not begun the change")
         self.judge(resource, found)
@@ -88,19 +99,32 @@ class Cluster(MagnumType):
         found = await self.fetch(resource)
         if found["status"] != "ROLLBACK_COMPLETE":  # in any other bad state a change is accepted, then dropped
             self.judge(resource, found)
-        live = found | {"node_count": await self._workers(resource)}
         wanted = await self.update_body(resource)
-        if body := {name: wanted[name] for name in wanted if name != "create_timeout" and live[name] != wanted[name]}:
+        fixed = wanted.keys() - {"create_timeout", "node_count"}
+        if refused := {name: wanted[name] for name in fixed if found[name] != wanted[name]}:
+            await self.change(resource, refused)  # for Magnum's own reason
+        if "node_count" in wanted and wanted["node_count"] != (await self._workers(resource))["node_count"]:
             resource.progress.setdefault(BEFORE, _state(found))
             await resource.checkpoint()
-            await self.change(resource, body)
+            # A resize stores the group's count and its status together. A PATCH stores the count while all looks ready.
+            body = {"node_count": wanted["node_count"]}
+            await resource.cloud.post(self.service, f"{self.url(resource)}/actions/resize", body, version="1.7")
 
     async def delete(self, resource: Existing) -> None:
-        resource.progress.setdefault(BEFORE, _state(await self._stored(resource)))
+        try:
+            found = await self._stored(resource)
+        except Gone:
+            if resource.data.pop(ASKED_AT, None):
+                raise Failed(
+                    f"Magnum accepted the cluster {resource.id} and has not stored it, so its conductor may yet build "
+                    "it. Once that is known to be running, delete or update the stack again."
+                ) from None
+            raise
+        resource.progress.setdefault(BEFORE, _state(found))
         await super().delete(resource)
 
     async def live_properties(self, resource: Existing) -> JsonMap:
-        return {"node_count": await self._workers(resource)}
+        return {"node_count": (await self._workers(resource))["node_count"]}
 
     async def _stored(self, resource: Existing) -> JsonMap:
         try:
@@ -111,10 +135,10 @@ class Cluster(MagnumType):
         resource.data.pop(ASKED_AT, None)
         return found
 
-    async def _workers(self, resource: Existing) -> int:
+    async def _workers(self, resource: Existing) -> JsonMap:
         """A change of `node_count` sizes this group, though the field shows the sum of all groups."""
         url = f"{self.url(resource)}/nodegroups/default-worker"
-        return int((await resource.cloud.get(self.service, url, version="1.9"))["node_count"])
+        return dict(await resource.cloud.get(self.service, url, version="1.9"))
 
 
 def _let_it_be_stored(resource: Draft) -> None:

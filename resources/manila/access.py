@@ -7,8 +7,8 @@ from stoker.schemas.properties import Property
 from stoker.schemas.values import Json, JsonMap
 
 SERVICE = "shared-file-system"
-# Manila reads only its own header. Rules take cephx from 2.13, have their own state from 2.28, and IPv6 from 2.38.
-VERSION = {"X-OpenStack-Manila-API-Version": "2.38"}
+# Rules take cephx from 2.13, have their own state from 2.28, and IPv6 from 2.38.
+VERSION = "2.38"
 TRIED = "tried_rules"  # in `progress`: the ids of those that this action has added or tried to remove
 RULE = {
     "access_to": Property("string", "Who is let in.", required=True),
@@ -18,7 +18,7 @@ RULE = {
 
 
 async def export_paths(resource: Existing, url: str) -> list[str]:
-    listed = await resource.cloud.get(SERVICE, f"{url}/export_locations", headers=VERSION)
+    listed = await resource.cloud.get(SERVICE, f"{url}/export_locations", version=VERSION)
     return [location["path"] for location in listed["export_locations"]]
 
 
@@ -26,7 +26,7 @@ async def set_rules(resource: Existing, url: str) -> None:
     """Return once the wanted rules are in force. Rules that others added are left alone."""
 
     async def act(action: str, body: Json = None) -> Json:
-        return await resource.cloud.post(SERVICE, f"{url}/action", {action: body}, headers=VERSION)
+        return await resource.cloud.post(SERVICE, f"{url}/action", {action: body}, version=VERSION)
 
     wanted = [_essence(rule) for rule in resource.properties["access_rules"]]
     former = [_essence(rule) for rule in resource.previous.get("access_rules", ())]

@@ -6,14 +6,16 @@ from stoker.resources.contract import Draft, Existing
 from stoker.resources.manila.access import RULE, SERVICE, export_paths, set_rules
 from stoker.resources.markers import InMetadata
 from stoker.resources.nova.pairs import as_text, set_extra_specs
-from stoker.resources.outcomes import NotYet
 from stoker.resources.rest import RestType, States
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import JsonMap
 
 NAME = Property("string", "Left out, it is made from the stack's name.", update=True)
 DESCRIPTION = Property("string", "A note about it.", update=True)
-BUSY = {"creating", "extending", "shrinking", "migrating", "reverting", "replication_change", "backup_creating"}
+BUSY = {
+    *("creating", "extending", "shrinking", "reverting", "replication_change", "manage_starting"),
+    *("migrating", "migrating_to", "backup_creating", "backup_restoring"),
+}
 LABELS = {"name": "display_name", "description": "display_description", "is_public": "is_public"}  # in an update
 
 
@@ -23,7 +25,13 @@ class Share(RestType):
     list_path = "/shares/detail"
     holds_data = True
     marker = InMetadata()
-    states = States(ready={"available"}, busy=BUSY, error={"error", "error_deleting"}, undeletable={"error_deleting"})
+    states = States(
+        ready={"available"},
+        busy=BUSY,
+        error={"error", "error_deleting"},
+        undeletable={"error_deleting"},
+        locked={*BUSY, "deleting"},
+    )
     wire = {
         "share_protocol": "share_proto",
         "snapshot": "snapshot_id",
@@ -81,14 +89,6 @@ class Share(RestType):
             await self.call(resource, "PUT", f"{self.url(resource)}/metadata", metadata)
         if "access_rules" in resource.changed:
             await self._set_rules(resource)
-
-    async def delete(self, resource: Existing) -> None:
-        """Manila refuses to delete a share that it is working on, or is deleting already."""
-        status = (await self.fetch(resource))["status"]
-        if status in BUSY:
-            raise NotYet(f"The share is {status}")
-        if status != "deleting":
-            await super().delete(resource)
 
     async def _set_rules(self, resource: Existing) -> None:
         await self.observe(resource)  # only a share that is available takes rules

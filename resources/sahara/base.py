@@ -41,10 +41,7 @@ def registered(image: Json) -> Hashable:
 class SaharaType(RestType):
     service = "data-processing"
     marker = InDescription(limit=60_000)
-
-    def wrap(self, body: JsonMap) -> Json:
-        """Only answers have an envelope."""
-        return body
+    bare_requests = True
 
     def unwrap(self, answer: Json) -> JsonMap:
         if not isinstance(answer, dict):  # a 200 with a line of text, when the object goes while it is being shown

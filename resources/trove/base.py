@@ -15,6 +15,7 @@ STATES = States(
     ready={"ACTIVE", "HEALTHY", "RESTART_REQUIRED"},
     busy={"BUILD", "RESIZE", "REBOOT", "BACKUP", "UPGRADE", "PROMOTE", "EJECT", "DETACH"},
     error={"ERROR", "FAILED"},
+    locked={"BUILD"},
     reason=("fault", "message"),
 )
 

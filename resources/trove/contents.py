@@ -1,7 +1,7 @@
 """The databases and users inside an instance. Those that no template has named are left alone."""
 
 from functools import partial
-from urllib.parse import quote
+from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 from stoker.resources.asking import ask_once
 from stoker.resources.contract import Existing
@@ -22,8 +22,8 @@ async def bring_in_line(resource: Existing, url: str) -> None:
     our_databases = await ever_asked(resource, "databases", [*databases], [e["name"] for e in before["databases"]])
     our_users = await ever_asked(resource, "users", [*users], [*map(_login, before["users"])])
     cloud = resource.cloud
-    live_databases = {each["name"] for each in await cloud.list(SERVICE, f"{url}/databases", "databases")}
-    live_users = {_login(each): each for each in await cloud.list(SERVICE, f"{url}/users", "users")}
+    live_databases = {each["name"] for each in await _listed(resource, url, "databases")}
+    live_users = {_login(each): each for each in await _listed(resource, url, "users")}
 
     if new := [each for name, each in databases.items() if name not in live_databases]:
         await ask_once(resource, "add databases", partial(cloud.post, SERVICE, f"{url}/databases", {"databases": new}))
@@ -43,6 +43,18 @@ async def bring_in_line(resource: Existing, url: str) -> None:
     if users and "users" in resource.changed:  # a password cannot be read back, so all are set
         await cloud.put(SERVICE, f"{url}/users", {"users": [*map(user_to_wire, users.values())]})
     resource.data.update(databases=[*databases], users=[*users])
+
+
+async def _listed(resource: Existing, url: str, kind: str) -> list[JsonMap]:
+    """The marker in Trove's links is a name that has been quoted twice. Sent back so, it would skip entries."""
+    found: list[JsonMap] = []
+    marker = None
+    while True:
+        page = await resource.cloud.get(SERVICE, f"{url}/{kind}", query={"marker": marker})
+        found += page[kind]
+        if not (links := [link["href"] for link in page.get("links", ()) if link["rel"] == "next"]):
+            return found
+        marker = unquote(parse_qs(urlsplit(links[0]).query)["marker"][0])
 
 
 async def _set_access(resource: Existing, url: str, user: JsonMap, live: JsonMap) -> None:

@@ -128,11 +128,6 @@ class Instance(RestType):
             self.judge(resource, found)
             await contents.bring_in_line(resource, self.url(resource))
 
-    async def delete(self, resource: Existing) -> None:
-        if (await self.fetch(resource))["status"] == "BUILD":  # Trove would refuse
-            raise NotYet("The instance is BUILD")
-        await super().delete(resource)
-
     async def _at_rest(self, resource: Existing) -> JsonMap:
         found = await self.fetch(resource)
         super().judge(resource, found)
@@ -149,7 +144,9 @@ class Instance(RestType):
                 await ask_once(resource, f"change the {name}", send, patience=0)
 
     async def _rename(self, resource: Existing, found: JsonMap, name: str) -> None:
-        """A change that names no configuration group detaches it. One that does is refused, after the rename."""
+        """Older releases detach a configuration group that a change does not name. One that names it is refused, but
+        only after the rename.
+        """
         group = {"configuration": found["configuration"]["id"]} if "configuration" in found else {}
         try:
             await self.change(resource, {"name": name, **group})

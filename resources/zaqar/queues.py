@@ -1,13 +1,14 @@
 """Queues, and signed URLs for them."""
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import AsyncIterator, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
-from urllib.parse import quote, urlencode
+from urllib.parse import parse_qs, quote, urlencode, urlsplit
 
 from stoker.resources.cloud import Cloud
 from stoker.resources.cloud.services import url_of
 from stoker.resources.contract import Draft, Existing, ResourceType
-from stoker.resources.guests.zaqar import CLIENT, PAGE, SERVICE
+from stoker.resources.guests.zaqar import CLIENT, SERVICE
 from stoker.resources.markers import METADATA_KEY
 from stoker.resources.neutron.base import ever_asked
 from stoker.resources.outcomes import Failed, Gone, NotYet
@@ -16,27 +17,34 @@ from stoker.schemas.status import Action
 from stoker.schemas.values import Json, JsonMap
 
 PATCH = CLIENT | {"Content-Type": "application/openstack-messaging-v2.0-json-patch"}
+# A signed URL's `data` is as in Heat, with the lists as JSON text, so that one can be adopted.
+TEXTS, LISTS = ("signature", "expires", "project"), ("paths", "methods")
 
 
 def path_of(name: str) -> str:
     return f"/queues/{quote(name, safe='')}"
 
 
-async def listed(cloud: Cloud, path: str, key: str, marker: str, **query: Json) -> list[JsonMap]:
-    """Every page. `marker` is the field by which Zaqar pages."""
-    found: list[JsonMap] = []
-    while True:
-        after = {"limit": PAGE, "marker": found[-1][marker] if found else None}
-        page = (await cloud.get(SERVICE, path, query=query | after, headers=CLIENT))[key]
-        found += page
-        if len(page) < PAGE:
-            return found
+async def listed(cloud: Cloud, path: str, key: str, **query: Json) -> AsyncIterator[JsonMap]:
+    """Each cloud has its own largest page, and refuses a limit above it. Even the last page has a link."""
+    while page := await cloud.get(SERVICE, path, query=query, headers=CLIENT):  # with nothing to list it may be a 204
+        link = next((each["href"] for each in page["links"] if each["rel"] == "next"), "")
+        marker = parse_qs(urlsplit(link).query).get("marker")
+        if marker and marker == query.get("marker"):  # on Redis, the first queue as a marker starts the list again
+            return
+        for found in page[key]:
+            yield found
+        if not marker:
+            return
+        query["marker"] = marker
 
 
 async def _metadata(resource: Draft, name: str) -> JsonMap | None:
     """None if there is no such queue. Only a list tells: Zaqar shows defaults for any name."""
-    queues = await listed(resource.cloud, "/queues", "queues", "name", name=name, detailed="true")
-    return next((queue.get("metadata", {}) for queue in queues if queue["name"] == name), None)
+    async for queue in listed(resource.cloud, "/queues", "queues", name=name, detailed="true"):
+        if queue["name"] == name:
+            return dict(queue.get("metadata", {}))
+    return None
 
 
 class Queue(ResourceType):
@@ -118,7 +126,7 @@ class SignedURL(ResourceType):
     }
 
     def reference(self, resource: Existing) -> Json:
-        return resource.data.get("signed", {}).get("query_str", resource.id)
+        return _signed(resource).get("query_str", resource.id)
 
     async def configure(self, resource: Existing) -> None:
         given = resource.properties
@@ -126,10 +134,18 @@ class SignedURL(ResourceType):
         if "ttl" in given:
             body["expires"] = f"{datetime.now(UTC) + timedelta(seconds=given['ttl']):%Y-%m-%dT%H:%M:%S}"
         signed = await resource.cloud.post(SERVICE, f"{path_of(given['queue'])}/share", body, headers=CLIENT)
-        query = {name: signed[name] for name in ("signature", "expires")}
-        query |= {name: ",".join(signed[name]) for name in ("paths", "methods")}
-        query |= {"project_id": signed["project"], "queue_name": given["queue"]}
-        resource.data["signed"] = signed | {"query_str": urlencode(query)}
+        resource.data.update(
+            {name: signed[name] for name in TEXTS} | {name: json.dumps(signed[name]) for name in LISTS}
+        )
 
     async def observe(self, resource: Existing) -> JsonMap:
-        return dict(resource.data.get("signed", {}))
+        return _signed(resource)
+
+
+def _signed(resource: Existing) -> JsonMap:
+    if "signature" not in resource.data:
+        return {}
+    signed = {name: resource.data[name] for name in TEXTS} | {name: json.loads(resource.data[name]) for name in LISTS}
+    query = {name: signed[name] for name in ("signature", "expires")} | {name: ",".join(signed[name]) for name in LISTS}
+    query |= {"project_id": signed["project"], "queue_name": resource.properties["queue"]}
+    return signed | {"query_str": urlencode(query)}

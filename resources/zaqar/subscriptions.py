@@ -50,8 +50,8 @@ class Subscription(RestType):
         return (await resource.cloud.request(method, SERVICE, url, body, headers=CLIENT)).body
 
     async def search(self, resource: Draft, query: JsonMap) -> list[JsonMap]:
-        found = await listed(resource.cloud, self.collection_url(resource), "subscriptions", "id")
-        return [each | {self.id_field: each["id"]} for each in found]
+        found = listed(resource.cloud, self.collection_url(resource), "subscriptions")
+        return [each | {self.id_field: each["id"]} async for each in found]
 
     async def create(self, resource: Draft) -> str:
         """Asked for a subscriber that the queue has already, Zaqar answers as if it had made that subscription."""

@@ -37,6 +37,7 @@ class Container(RestType):
         ready={"Running", "Stopped"},
         busy={"Creating", "Created", "Restarting", "Rebuilding"},
         error={"Error", "Dead", "Deleted"},
+        locked={"Creating", "Restarting", "Rebuilding", "Deleting"},  # only an administrator may force it
     )
     wire = {"networks": None}
     properties = {
@@ -165,10 +166,7 @@ class Container(RestType):
         return False
 
     async def delete(self, resource: Existing) -> None:
-        status = (await self.fetch(resource))["status"]
-        if status in ("Creating", "Restarting", "Rebuilding", "Deleting"):  # only an administrator may force it
-            raise NotYet(f"The container is {status}")
-        if status == "Paused":
+        if (await self.fetch(resource))["status"] == "Paused":
             await resource.cloud.post(self.service, f"{self.url(resource)}/unpause")
             raise NotYet("The container is Paused")
         await super().delete(resource)

@@ -39,13 +39,13 @@ async def test_a_rule_that_the_back_end_rejects_fails_the_update_and_the_share_i
     assert [rule["access_to"] for rule in made["_rules"]] == ["web"]
 
 
-@pytest.mark.parametrize("busy", [True, False])
+@pytest.mark.parametrize("busy", ["extending", "backup_restoring", None])
 async def test_a_delete_waits_for_a_busy_share_and_survives_a_lost_reply(stoker, sandbox, busy):
     stack = await stoker.create(share())
     made = sandbox.objects("shares")[await stack.physical_id("files")]
     sandbox.pace("shares", ready=0.5, gone=0 if busy else 1)
     if busy:
-        made["status"] = "extending"
+        made["status"] = busy
         sandbox.world.collections["shares"].later(made, status="available")
     else:
         sandbox.drop_reply("DELETE", "/shares/")

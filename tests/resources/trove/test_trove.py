@@ -122,3 +122,10 @@ async def test_an_rds_instance_is_a_trove_instance(stoker, sandbox):
     assert await stack.outputs() == {"port": "3306", "at": "db.example.org"}
     assert sandbox.objects("flavors")[db["flavor"]["id"]]["name"] == "m1.small" and db["volume"] == {"size": 5}
     assert db["_users"] == {"ann@%": user("ann", "second_secret", {"name": "shop"}, host="%")}
+
+
+async def test_databases_beyond_the_first_page_are_seen(stoker, sandbox):
+    shops = [f"shop {number:02}" for number in range(23)]
+    stack = await stoker.create(server(shops))
+    await stack.update(server(shops[:-1]))
+    assert sorted((await made(stack, sandbox))["_databases"]) == shops[:-1]

@@ -1,6 +1,7 @@
 import json
 from urllib.parse import parse_qs
 
+from stoker.resources.guests.zaqar import CLIENT
 from tests.support.optional import ref, writer
 
 template = writer("Zaqar")
@@ -56,3 +57,28 @@ async def test_the_subscription_of_another_is_not_taken_for_ours(stoker, sandbox
     assert "has this subscriber already" in await second.reason()
     await second.delete()
     assert await first.physical_id("hook") in sandbox.objects("subscriptions")
+
+
+async def test_a_queue_and_a_subscription_are_found_beyond_the_first_page(stoker, sandbox, cloud):
+    for number in range(12):
+        await cloud.put("messaging", f"/queues/a{number}-paged", {}, headers=CLIENT)
+    await cloud.put("messaging", "/queues/paged", {}, headers=CLIENT)
+    second = await stoker.create(template(jobs=("Queue", {"name": "paged"})), expect="CREATE_FAILED")
+    assert "exists already" in await second.reason()
+
+    hooks = {
+        f"hook{n}": ("Subscription", {"queue_name": "paged", "subscriber": f"mailto:{n}@a.test"}) for n in range(12)
+    }
+    await stoker.create(template(**hooks))
+    assert sum(each["source"] == "paged" for each in sandbox.objects("subscriptions").values()) == 12
+
+
+async def test_a_signed_url_adopted_from_heat_keeps_its_attributes(start_stoker, sandbox):
+    stoker = await start_stoker(abandon_and_adopt=True)
+    shown = {name: ["door", name] for name in ("query_str", "methods", "signature")}
+    wanted = template(shown, door=("SignedQueueURL", {"queue": "jobs"}))
+    kept = {"signature": "abc", "expires": "soon", "project": "p", "paths": '["/m"]', "methods": '["GET", "PUT"]'}
+    exported = {"resources": {"door": {"resource_id": "old-door", "resource_data": kept}}}
+    stack = await stoker.create(wanted, adopt_stack_data=json.dumps(exported), expect="ADOPT_COMPLETE")
+    query = "signature=abc&expires=soon&paths=%2Fm&methods=GET%2CPUT&project_id=p&queue_name=jobs"
+    assert await stack.outputs() == {"query_str": query, "methods": ["GET", "PUT"], "signature": "abc"}
