@@ -39,7 +39,7 @@ class Standing:
 
     data: JsonMap
     has_work: bool  # an action on it is running or queued
-    failed_members: int
+    failed_members: list[str]  # their names
 
 
 class Software(Protocol):

@@ -118,8 +118,8 @@ class Trees:
         record = await self.connection.fetchrow(SQL["idle_row"], stack_id, name)
         return incarnation_of(self._vault, record) if record else None
 
-    async def owner_standing(self, resource_id: int) -> tuple[Incarnation, bool, int] | None:
-        """The incarnation, whether a task is there for it, and how many resources of its nested stack have failed."""
+    async def owner_standing(self, resource_id: int) -> tuple[Incarnation, bool, list[str]] | None:
+        """The incarnation, whether a task is there for it, and the resources of its nested stack that have failed."""
         record = await self.connection.fetchrow(SQL["owner_standing"], resource_id)
         return (incarnation_of(self._vault, record[0]), record[1], record[2]) if record else None
 

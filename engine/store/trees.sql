@@ -78,7 +78,7 @@ AND NOT EXISTS (SELECT FROM leases l WHERE (l.stack_id, l.name) = (r.stack_id, r
 
 -- name: owner_standing
 SELECT r, EXISTS (SELECT FROM tasks t WHERE (t.stack_id, t.name) = (r.stack_id, r.name)),
-       (SELECT count(*) FROM resources m WHERE m.stack_id = r.child_id AND m.current AND m.status = 'FAILED')
+       ARRAY(SELECT m.name FROM resources m WHERE m.stack_id = r.child_id AND m.current AND m.status = 'FAILED')
 FROM resources r WHERE r.id = $1 AND r.current AND r.child_id IS NOT NULL;
 
 -- name: mark_row

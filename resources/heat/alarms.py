@@ -46,7 +46,9 @@ def claim(adjustment: Adjustment, document: JsonMap, group: Standing, now: datet
         return False
     if any(now < datetime.fromisoformat(end).replace(tzinfo=UTC) for end in document.get("cooldown_end", ())):
         return False
-    working = max(group.data["size"] - group.failed_members, 0)
+    # The nested stack may hold more than the roster, such as the instances' members of a load balancer's pools.
+    failed = set(group.failed_members).intersection(group.data.get("roster", ()))
+    working = max(group.data["size"] - len(failed), 0)
     size = within(adjustment.applied_to(working), *group.data["limits"])
     if size == working:
         return False

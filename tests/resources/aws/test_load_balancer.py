@@ -103,3 +103,13 @@ async def test_without_subnets_it_takes_the_only_one_that_the_project_has(start_
     [front] = await parts(stack, sandbox, "loadbalancers")
     assert sandbox.objects("subnets")[front["vip_subnet_id"]]["name"] == "private-subnet"
     await stack.delete()
+
+
+async def test_a_failed_pool_member_is_no_failed_instance_to_an_alarm(stoker, sandbox, names):
+    stack = await stoker.create(site(names))
+    instance = next(filter(str.isalnum, await scaled(stack)))
+    await (await stack.child("group")).mark_unhealthy(f"{instance}-in-0-80")
+    await stack.signal("shrink")
+    await scaled(stack)
+    assert len(await served(stack, sandbox)) == 2
+    await stack.delete()
