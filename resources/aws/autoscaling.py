@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from stoker.resources.aws.launch_configuration import like_server, no_counterpart, refusals
+from stoker.resources.aws.launch_configuration import like_server
+from stoker.resources.aws.refusals import no_counterpart, unsupported
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.heat import instance_group, scaling_policy
 from stoker.resources.heat.scaling_group import Capacity
@@ -32,7 +33,7 @@ class AutoScalingGroup(instance_group.InstanceGroup):
 
     def validate(self, properties: JsonMap) -> Iterable[str]:
         yield from super().validate(properties)
-        yield from refusals(properties, "HealthCheckGracePeriod", "HealthCheckType")
+        yield from unsupported(self.properties, properties)
         if bool(properties.get("LaunchConfigurationName")) == bool(properties.get("InstanceId")):
             yield "Give exactly one of InstanceId and LaunchConfigurationName."
         if isinstance(subnets := properties.get("VPCZoneIdentifier"), list) and len(subnets) > 1:

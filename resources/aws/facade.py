@@ -5,7 +5,7 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import ClassVar, TypeVar
 
-from stoker.resources.aws.launch_configuration import refusals
+from stoker.resources.aws.refusals import unsupported
 from stoker.resources.contract import Draft, Existing, ResourceType
 from stoker.schemas.properties import Schema
 from stoker.schemas.values import UNKNOWN, Json, JsonMap, is_known
@@ -110,10 +110,6 @@ class Facade(ResourceType):
 
     async def attribute(self, resource: Existing, name: str) -> Json:
         return await self.target(resource.properties).attribute(self.inner(resource), name) if name == "show" else None
-
-
-def unsupported(schema: Schema, properties: JsonMap) -> Iterable[str]:
-    return refusals(properties, *(name for name, declared in schema.items() if declared.support == "unsupported"))
 
 
 def pairs(tags: Iterable[JsonMap]) -> JsonMap:

@@ -4,7 +4,8 @@ import json
 from collections.abc import Hashable, Iterable
 
 from stoker.resources.aws.facade import Facade, pairs
-from stoker.resources.aws.launch_configuration import DEVICE, device_problems, no_counterpart
+from stoker.resources.aws.launch_configuration import DEVICE, device_problems
+from stoker.resources.aws.refusals import no_counterpart
 from stoker.resources.contract import Existing
 from stoker.resources.heat.instance_group import PAIR
 from stoker.resources.neutron.base import conflicts

@@ -3,21 +3,13 @@
 from collections.abc import Iterable
 from urllib.parse import quote
 
+from stoker.resources.aws.refusals import no_counterpart, unsupported
 from stoker.resources.cloud import Cloud
 from stoker.resources.contract import Existing, ResourceType
 from stoker.resources.heat.instance_group import PAIR
 from stoker.resources.outcomes import Failed, Gone, MustReplace
-from stoker.schemas.properties import Property, ValueType
+from stoker.schemas.properties import Property
 from stoker.schemas.values import JsonMap, select
-
-
-def no_counterpart(kind: ValueType) -> Property:
-    return Property(kind, "OpenStack has no counterpart, so it is refused.", support="unsupported")
-
-
-def refusals(values: object, *names: str) -> Iterable[str]:
-    if isinstance(values, dict):
-        yield from (f"Property {name} not implemented yet" for name in names if name in values)
 
 
 async def like_server(cloud: Cloud, server_id: str) -> JsonMap:
@@ -53,8 +45,8 @@ DEVICE = {
 def device_problems(properties: JsonMap) -> Iterable[str]:
     devices = properties.get("BlockDeviceMappings")
     for device in devices if isinstance(devices, list) else ():
-        yield from refusals(device, "NoDevice", "VirtualName")
-        yield from refusals(select(device, ("Ebs",)), "Iops", "VolumeType")
+        yield from unsupported(DEVICE, device)
+        yield from unsupported(EBS, select(device, ("Ebs",)))
         if select(device, ("Ebs", "SnapshotId")) is None:
             yield "Each of BlockDeviceMappings needs Ebs, with a SnapshotId."
 
@@ -78,7 +70,7 @@ class LaunchConfiguration(ResourceType):
     }
 
     def validate(self, properties: JsonMap) -> Iterable[str]:
-        yield from refusals(properties, "KernelId", "RamDiskId")
+        yield from unsupported(self.properties, properties)
         if not properties.get("InstanceId") and not {"ImageId", "InstanceType"} <= properties.keys():
             yield "Give InstanceId, or else both ImageId and InstanceType."
         yield from device_problems(properties)

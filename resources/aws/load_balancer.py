@@ -3,8 +3,7 @@
 from collections.abc import Hashable, Iterable
 from urllib.parse import quote
 
-from stoker.resources.aws.facade import unsupported
-from stoker.resources.aws.launch_configuration import no_counterpart
+from stoker.resources.aws.refusals import no_counterpart, unsupported
 from stoker.resources.composite import Child, Composite, Nested, Outline
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.heat.balancing import ANY_BALANCER, pool_member
@@ -131,15 +130,13 @@ class LoadBalancer(Composite):
 
     async def configure(self, resource: Existing) -> None:
         """UnhealthyThreshold is a field that OS::Octavia::HealthMonitor has no property for."""
-        check = resource.properties.get("HealthCheck")
-        for membership in resource.data["pools"].values() if check else ():
+        failures = resource.properties.get("HealthCheck", {}).get("UnhealthyThreshold")
+        for membership in resource.data["pools"].values() if failures else ():
             pool = (await MONITOR.call(resource, "GET", f"/lbaas/pools/{membership['pool']}"))["pool"]
             url = f"{MONITOR.path}/{pool['healthmonitor_id']}"
             monitor = MONITOR.unwrap(await MONITOR.call(resource, "GET", url))
             MONITOR.judge(resource, monitor)
-            if monitor.get("max_retries_down") != (
-                failures := resource.properties["HealthCheck"]["UnhealthyThreshold"]
-            ):
+            if monitor.get("max_retries_down") != failures:
                 await MONITOR.call(resource, "PUT", url, MONITOR.wrap({"max_retries_down": failures}))
                 raise NotYet("the health monitor to change")
 

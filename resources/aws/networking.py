@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from stoker.resources.aws.facade import Facade, unsupported
-from stoker.resources.aws.launch_configuration import no_counterpart
+from stoker.resources.aws.facade import Facade
+from stoker.resources.aws.refusals import no_counterpart, unsupported
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.neutron import base, ports, security
 from stoker.schemas.properties import Attribute, Property

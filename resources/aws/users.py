@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from stoker.resources.aws.facade import unsupported
-from stoker.resources.aws.launch_configuration import no_counterpart
+from stoker.resources.aws.refusals import no_counterpart, unsupported
 from stoker.resources.contract import Draft, Existing, ResourceType
 from stoker.resources.guests.credentials import MAY_READ
 from stoker.resources.outcomes import Failed

@@ -4,9 +4,9 @@ from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from stoker.resources.aws.facade import Facade, unsupported
-from stoker.resources.aws.launch_configuration import no_counterpart
+from stoker.resources.aws.facade import Facade
 from stoker.resources.aws.networking import IGNORED_TAGS
+from stoker.resources.aws.refusals import no_counterpart, unsupported
 from stoker.resources.aws.routing import external_network, list_routers, main_router, set_gateway
 from stoker.resources.contract import Draft, Existing, ResourceType
 from stoker.resources.neutron import networks, order, routers, subnets
@@ -14,10 +14,13 @@ from stoker.resources.neutron.base import NETWORK
 from stoker.resources.neutron.links import Link
 from stoker.resources.outcomes import Failed, Gone
 from stoker.schemas.properties import Attribute, Property
+from stoker.schemas.status import Action
 from stoker.schemas.values import Json, JsonMap
 
 VPC_ID = Property("string", "The VPC.", required=True, refers_to="neutron.network")
 ROUTER, INTERFACE = routers.Router(), routers.RouterInterface()
+THEIRS = "had_gateways"  # in an attachment's `data`: the routers that had one before it
+IDLE = "idle"  # there too: it was adopted, and had never given any router one
 
 
 def _tag(vpc: Json) -> str:
@@ -105,6 +108,14 @@ class RouteTable(Facade):
         if gateway := (await main_router(resource, resource.properties["VpcId"]) or {}).get(routers.GATEWAY):
             await set_gateway(resource, resource.id, gateway["network_id"])
 
+    async def observe(self, resource: Existing) -> JsonMap:
+        """Heat's have no tag, and this is the only step that an adoption runs."""
+        if resource.action is Action.ADOPT:
+            tags, tag = (await ROUTER.fetch(self.inner(resource)))["tags"], _tag(resource.properties["VpcId"])
+            if tag not in tags:
+                await resource.cloud.put(NETWORK, f"/routers/{resource.id}/tags", {"tags": [*tags, tag]})
+        return await super().observe(resource)
+
 
 class RouteTableAssociation(Link):
     description = "Moves a subnet from its VPC's router to a route table's, and back when it is deleted."
@@ -146,8 +157,11 @@ class InternetGateway(ResourceType):
 
 
 class GatewayAttachment(Link):
-    description = "Gives a VPC's router and route tables a gateway on the first external network."
-    title = "gateway"
+    description = (
+        "Gives a VPC's router and route tables a gateway on the first external network. "
+        "One that has a gateway already keeps it, also when this is deleted."
+    )
+    title, exclusive = "gateway", False
     properties = {
         "VpcId": VPC_ID,
         "InternetGatewayId": Property("string", "The AWS::EC2::InternetGateway."),
@@ -167,7 +181,23 @@ class GatewayAttachment(Link):
         return [f"gateway of VPC {properties['VpcId']}"]
 
     async def is_linked(self, resource: Draft) -> bool:
-        return any(router.get(routers.GATEWAY) for router in await self._routers(resource))
+        found = await (self._ours if resource.action is Action.DELETE else self._routers)(resource)
+        return any(router.get(routers.GATEWAY) for router in found)
+
+    async def create(self, resource: Draft) -> str:
+        if "sent" not in resource.data:  # which is committed before any gateway is set, and this with it
+            found = await self._routers(resource)
+            resource.data[THEIRS] = [router["id"] for router in found if router.get(routers.GATEWAY)]
+        return await super().create(resource)
+
+    async def observe(self, resource: Existing) -> JsonMap:
+        """Heat's reaches only route tables, so without any it has nothing to show."""
+        vpc = resource.properties.get("VpcId")
+        if resource.action is Action.ADOPT and not await list_routers(resource, tags=_tag(vpc)):
+            resource.data[IDLE] = not await self.is_linked(resource)
+        if resource.data.get(IDLE) and resource.action is not Action.DELETE:
+            return {}
+        return await super().observe(resource)
 
     async def link(self, resource: Draft) -> None:
         if not (found := await self._routers(resource)):
@@ -181,8 +211,11 @@ class GatewayAttachment(Link):
         await self.link(resource)  # a create that was cut short may have reached only some
 
     async def unlink(self, resource: Draft) -> None:
-        for router in await self._routers(resource):
+        for router in await self._ours(resource):
             await set_gateway(resource, router["id"], None)
+
+    async def _ours(self, resource: Draft) -> list[JsonMap]:
+        return [each for each in await self._routers(resource) if each["id"] not in resource.data.get(THEIRS, ())]
 
     async def _routers(self, resource: Draft) -> list[JsonMap]:
         vpc = resource.properties["VpcId"]

@@ -208,3 +208,43 @@ async def test_an_instance_adopted_from_heat_takes_its_port_with_it(start_stoker
     adopted = await stoker.create(wanted, adopt_stack_data=json.dumps(exported), expect="ADOPT_COMPLETE")
     await adopted.delete()
     assert port["id"] not in sandbox.objects("ports")
+
+
+async def test_a_gateway_attachment_comes_and_goes_beside_an_address_that_opened_the_way(stoker, cloud):
+    ends = {"AllocationId": attr("address", "AllocationId"), "NetworkInterfaceId": ref("port")}
+    parts = {
+        "vpc": aws("EC2::VPC"),
+        "subnet": aws("EC2::Subnet", VpcId=ref("vpc"), CidrBlock="10.7.1.0/24"),
+        "port": aws("EC2::NetworkInterface", SubnetId=ref("subnet")),
+        "address": aws("EC2::EIP"),
+        "link": aws("EC2::EIPAssociation", **ends),
+    }
+    stack = await stoker.create(hot(**parts))
+    await stack.update(hot(**parts, attached=aws("EC2::VPCGatewayAttachment", VpcId=ref("vpc"))))
+    await stack.update(hot(**parts))
+    router = (await shown(cloud, "floatingips", stack, "address"))["router_id"]
+    assert (await show(cloud, "routers", router))["external_gateway_info"]
+    await stack.delete()
+
+
+@pytest.mark.parametrize("tables", [["table"], []])
+async def test_a_gateway_attachment_adopted_from_heat_knows_its_route_tables(start_stoker, sandbox, cloud, tables):
+    stoker = await start_stoker(abandon_and_adopt=True)
+    parts = {"vpc": aws("EC2::VPC"), **dict.fromkeys(tables, aws("EC2::RouteTable", VpcId=ref("vpc")))}
+    wanted = hot(**parts, attached=aws("EC2::VPCGatewayAttachment", VpcId=ref("vpc")))
+    stack = await stoker.create(wanted)
+    routers = [sandbox.objects("routers")[await stack.physical_id(name)] for name in tables]
+    name = {"name": (await shown(cloud, "networks", stack, "vpc"))["name"]}
+    [main] = await cloud.list("network", "/routers", "routers", query=name)
+    exported = await stoker.ok("DELETE", f"{stack.path}/abandon")
+    # As Heat leaves them: no tags, and no gateway on the VPC's own router.
+    await cloud.put("network", f"/routers/{main['id']}", {"router": {"external_gateway_info": {}}})
+    for router in routers:
+        await cloud.put("network", f"/routers/{router['id']}/tags", {"tags": []})
+    exported["resources"]["attached"]["resource_data"] = {}
+
+    adopted = await stoker.create(wanted, adopt_stack_data=json.dumps(exported), expect="ADOPT_COMPLETE")
+    await adopted.act("check")
+    await adopted.update(hot(**parts))
+    assert not [router for router in routers if (await show(cloud, "routers", router["id"]))["external_gateway_info"]]
+    await adopted.delete()
