@@ -29,7 +29,6 @@ RAN_ON_A_REAL_SERVICE = {
         "OS::Keystone": """
             Domain Endpoint Group GroupRoleAssignment Project Region Role Service User UserRoleAssignment
         """,
-        "OS::Mistral": "CronTrigger Workflow",
         "OS::Neutron": """
             AddressScope ExtraRoute ExtraRouteSet FloatingIP FloatingIPAssociation FloatingIPPortForward Net Port
             ProviderNet QoSBandwidthLimitRule QoSDscpMarkingRule QoSMinimumBandwidthRule QoSMinimumPacketRateRule
@@ -45,13 +44,18 @@ RAN_ON_A_REAL_SERVICE = {
         "OS::Sahara": "Cluster ClusterTemplate DataSource ImageRegistry Job JobBinary NodeGroupTemplate",
         "OS::Senlin": "Cluster Node Policy Profile Receiver",
         "OS::Swift": "Container",
-        "OS::Zaqar": "MistralTrigger Queue SignedQueueURL Subscription",
     }.items()
     for name in names.split()
 }
-REAL, SANDBOX, NO_SERVICE = "real service", "sandbox only", "needs no service"
+RAN_ON_AN_API_ALONE = {
+    *(f"OS::Mistral::{name}" for name in ("CronTrigger", "Workflow")),
+    *(f"OS::Zaqar::{name}" for name in ("MistralTrigger", "Queue", "SignedQueueURL", "Subscription")),
+}
+REAL, API_ALONE, SANDBOX, NO_SERVICE = "real service", "API alone", "sandbox only", "needs no service"
 PROOFS = {
     REAL: "It has run against the real service, and against the sandbox.",
+    API_ALONE: "It has run against the sandbox, and against the real API **with no Keystone, no workflow engine and a "
+    "stubbed trust**.",
     SANDBOX: "**It has run only against the sandbox**, never against the real service.",
     NO_SERVICE: "Stoker itself provides it.",
 }
@@ -65,16 +69,19 @@ A page for each service gives the properties and attributes of its types. A type
 a [plug-in](../plugins.md) can add it.
 
 "Real service" means that tests have made the object on an OpenStack whose APIs and databases are real, and whose
-hypervisor, switches and disks are not. They do not try every property. "Sandbox only" means that the type follows the
+hypervisor, switches and disks are not. They do not try every property. "API alone" means that the service's real API
+took the calls, with no Keystone, no workflow engine and a stubbed trust. "Sandbox only" means that the type follows the
 service's API reference and has met only Stoker's own [simulation](../sandbox.md) of it. Every type passes the
 [contract suite](../plugins.md#the-contract-suite) on the sandbox.
 
-| Page | Types | Real service | Sandbox only | Needs no service |
-|---|--:|--:|--:|--:|
+| Page | Types | Real service | API alone | Sandbox only | Needs no service |
+|---|--:|--:|--:|--:|--:|
 """
 
 
 def proof(name):
+    if name in RAN_ON_AN_API_ALONE:
+        return API_ALONE
     return REAL if name in RAN_ON_A_REAL_SERVICE else SANDBOX if find_type(name).service else NO_SERVICE
 
 
