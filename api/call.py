@@ -1,8 +1,7 @@
 """One authenticated request, with everything that a route asks of it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 from functools import cached_property
 from typing import TypeVar
 
@@ -20,9 +19,9 @@ from stoker.engine.binding.reader import Reader
 from stoker.engine.context import Engine
 from stoker.engine.store import listings
 from stoker.resources.cloud import Cloud
-from stoker.schemas.errors import Forbidden, NotFound, NotSupported, OverLimit, Refusal
+from stoker.schemas.errors import Forbidden, NotFound, NotSupported, OverLimit
 from stoker.schemas.records import Caller, Stack
-from stoker.schemas.values import Json, JsonMap
+from stoker.schemas.values import Json
 
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
@@ -76,21 +75,6 @@ class Call:
             raise NotSupported("This is not supported for a nested stack: name its root.")
         return stack
 
-    @asynccontextmanager
-    async def delegation(self, staying: Stack | None = None) -> AsyncIterator[JsonMap | None]:
-        """A durable credential for an operation, taken back if the engine refuses that operation.
-
-        A stack that is `staying` takes it only from someone who could rebuild it. It keeps its own when a reader
-        checks it, or when an admin of another project acts, in whose project new objects would otherwise be made.
-        """
-        fit = staying is None or (staying.project == self.project and self.principal.may("stacks:update"))
-        credential = await self.principal.delegate(self.engine.database) if fit else None
-        try:
-            yield credential
-        except Refusal:  # after any other error the operation may have been stored all the same
-            await self.principal.withdraw(self.engine.database, credential)
-            raise
-
     def query(self, model: type[Q]) -> Q:
         """A key with an empty value counts as absent."""
         given = QueryParams([pair for pair in self.request.query_params.multi_items() if pair[1]])
@@ -99,12 +83,9 @@ class Call:
 
     async def json(self) -> Json:
         """The body as plain data, or None if it is empty."""
-        text = await read_body(self.request, self.engine.settings.max_request_bytes)
+        text = await read_body(self.request)
         self._size = len(text)
-        try:
-            return await self.digest(lambda: from_json(text)) if text.strip() else None
-        except ValueError as error:
-            raise BadRequest(f"The request body is not valid JSON: {error}.") from None
+        return await self.digest(lambda: parse_json(text))
 
     async def body(self, model: type[M]) -> M:
         given = await self.json()
@@ -119,8 +100,9 @@ def no_such_stack(name: str) -> NotFound:
     return NotFound(f"The Stack ({name}) could not be found.")
 
 
-async def read_body(request: Request, limit: int) -> bytes:
+async def read_body(request: Request) -> bytes:
     """Stops reading at the limit, whether or not the caller declared a length."""
+    limit = request.app.state.engine.settings.max_request_bytes
     too_large = OverLimit(f"Request limit exceeded: the body is over {limit} bytes (STOKER_MAX_REQUEST_BYTES).")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
@@ -130,6 +112,13 @@ async def read_body(request: Request, limit: int) -> bytes:
         if len(body) > limit:
             raise too_large
     return bytes(body)
+
+
+def parse_json(text: bytes) -> Json:
+    try:
+        return from_json(text) if text.strip() else None
+    except ValueError as error:
+        raise BadRequest(f"The request body is not valid JSON: {error}.") from None
 
 
 def _checked(model: type[M], given: Json) -> M:

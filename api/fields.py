@@ -1,9 +1,9 @@
-"""What requests carry in their queries and bodies, under Heat's names."""
+"""The parts of queries and bodies that several routes share, under Heat's names."""
 
 from functools import cache
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from stoker.schemas.values import Json, JsonMap
 
@@ -33,80 +33,6 @@ class Page(Query):
     marker: str | None = Field(default=None, description="The id of the last item of the page before.")
     sort_keys: list[str] = Field(default_factory=list)
     sort_dir: Literal["asc", "desc"] = "desc"
-
-
-class StackQuery(Page):
-    id: list[str] | None = None
-    name: list[str] | None = None
-    status: list[str] | None = Field(default=None, description="Such as FAILED, or CREATE_FAILED.")
-    action: list[str] | None = None
-    tenant: list[str] | None = None
-    username: list[str] | None = None
-    owner_id: list[str] | None = Field(default=None, description="The id of the parent stack.")
-    tags: Annotated[list[str] | None, Commas] = None
-    tags_any: Annotated[list[str] | None, Commas] = None
-    not_tags: Annotated[list[str] | None, Commas] = None
-    not_tags_any: Annotated[list[str] | None, Commas] = None
-    show_deleted: bool = False
-    show_nested: bool = False
-    show_hidden: bool = False
-    with_count: bool = False
-    global_tenant: bool = False
-
-
-class ShowQuery(Query):
-    resolve_outputs: bool = True
-
-
-class PreviewQuery(Query):
-    show_nested: bool = False
-
-
-class ResourcesQuery(Query):
-    model_config = ConfigDict(extra="forbid")
-
-    nested_depth: Count = 0
-    with_detail: bool = False
-    type: list[str] | None = None
-    status: list[str] | None = None
-    name: list[str] | None = None
-    action: list[str] | None = None
-    id: list[str] | None = None
-    physical_resource_id: list[str] | None = None
-
-
-class ResourceQuery(Query):
-    with_attr: list[str] = Field(default_factory=list)
-
-
-class EventQuery(Page):
-    nested_depth: Count = 0
-    resource_status: list[str] | None = None
-    resource_action: list[str] | None = None
-    resource_name: list[str] | None = None
-    resource_type: list[str] | None = None
-
-
-class ValidateQuery(Query):
-    show_nested: bool = False
-    ignore_errors: Annotated[list[str] | None, Commas] = Field(
-        default=None, description="99001 lets absent services pass."
-    )
-
-
-class FunctionsQuery(Query):
-    with_condition_func: bool = False
-
-
-class TypesQuery(Query):
-    name: str | None = Field(default=None, max_length=255, description="The start of a name. `.*` stands for any text.")
-    version: str | None = None
-    support_status: Literal["UNKNOWN", "SUPPORTED", "DEPRECATED", "UNSUPPORTED", "HIDDEN"] | None = None
-    with_description: bool = False
-
-
-class TypeTemplateQuery(Query):
-    template_type: Literal["cfn", "hot"] = "cfn"
 
 
 class Documents(BaseModel):
@@ -147,14 +73,3 @@ class Creation(Operation):
 
 class Patch(Operation):
     clear_parameters: list[str] = Field(default_factory=list)
-
-
-class Health(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    mark_unhealthy: bool
-    resource_status_reason: str | None = None
-
-
-class SnapshotBody(BaseModel):
-    name: str | None = Field(None, max_length=255)

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 
-from pydantic_core import from_json
 from starlette.requests import Request
 
-from stoker.api.call import read_body
-from stoker.api.replies import BadRequest
+from stoker.api.call import parse_json, read_body
 from stoker.engine.binding.reader import Reader
 from stoker.engine.context import Engine
 from stoker.engine.requests import interventions
@@ -32,8 +30,4 @@ class GuestCall:
 
 async def json_body(request: Request) -> Json:
     """Whatever its content type says: guests signal with bare curl."""
-    text = await read_body(request, request.app.state.engine.settings.max_request_bytes)
-    try:
-        return from_json(text) if text.strip() else None
-    except ValueError as error:
-        raise BadRequest(f"The request body is not valid JSON: {error}.") from None
+    return parse_json(await read_body(request))

@@ -2,18 +2,20 @@
 
 import asyncio
 import json
+import uuid
 from urllib.parse import quote
 
 from stoker.api.call import Call
 from stoker.api.fields import Creation, Documents, Operation, Patch
 from stoker.api.remote import fetch_linked
 from stoker.api.replies import BadRequest
-from stoker.engine.language import make_goal, read_site
+from stoker.engine.language import Blueprint, make_goal, read_site
 from stoker.engine.requests.operations import Options
+from stoker.engine.requests.validation import validate
 from stoker.resources.cloud.fetch import fetch
 from stoker.resources.outcomes import Failed, Gone
 from stoker.schemas.errors import NotFound, OverLimit
-from stoker.schemas.goal import Goal
+from stoker.schemas.goal import Goal, Identity
 from stoker.schemas.records import Stack
 from stoker.schemas.values import Json, JsonMap
 
@@ -66,6 +68,24 @@ async def goal_of(call: Call, body: Documents, base: Goal | None = None) -> Goal
         files = files | linked
         goal = await asyncio.to_thread(make)
     return goal
+
+
+async def next_goal(call: Call, stack: Stack, body: Operation) -> Goal:
+    """A PATCH adds to the stack's goal, and a PUT replaces it."""
+    return await goal_of(call, body, (await call.reader.blueprint(stack)).goal if isinstance(body, Patch) else None)
+
+
+async def validated(call: Call, body: Documents, ignore_missing_services: bool = False) -> Blueprint:
+    """The documents alone, with no stack and perhaps without values."""
+    return await validate(
+        await goal_of(call, body),
+        Identity(call.project, "validation", str(uuid.uuid4())),
+        call.engine.settings,
+        call.cloud,
+        template_only=True,
+        ignore_missing_services=ignore_missing_services,
+        permit=call.permit_type,
+    )
 
 
 async def _template(call: Call, body: Documents, base: Goal | None) -> Json:

@@ -11,15 +11,14 @@ from stoker.api.call import Call, no_such_stack
 from stoker.api.cfn import views
 from stoker.api.cfn.wire import CfnError
 from stoker.api.fields import Creation, Operation
-from stoker.api.routes.documents import shown_template
-from stoker.api.routes.operations import start_create, start_delete, start_update
-from stoker.api.routes.stacks import shown_output
-from stoker.api.submission import goal_of
+from stoker.api.masking import shown_template
+from stoker.api.outputs import shown_output
+from stoker.api.starting import start_create, start_delete, start_update
+from stoker.api.submission import validated
 from stoker.engine.requests import operations
-from stoker.engine.requests.validation import describe, validate
+from stoker.engine.requests.validation import describe
 from stoker.engine.store import listings
 from stoker.schemas.errors import NoSuchResource, NotFound, NotSupported
-from stoker.schemas.goal import Identity
 from stoker.schemas.records import Incarnation, Stack
 from stoker.schemas.values import Json, JsonMap
 
@@ -34,8 +33,8 @@ async def create_stack(call: Call, given: Given) -> Json:
 
 
 async def update_stack(call: Call, given: Given) -> Json:
-    stack, body = await _stack(call, given), _body(Operation, given)
-    await start_update(call, stack, body, await goal_of(call, body))
+    stack = await _stack(call, given)
+    await start_update(call, stack, _body(Operation, given))
     return {"StackId": views.arn(stack)}
 
 
@@ -88,14 +87,11 @@ async def list_stack_resources(call: Call, given: Given) -> Json:
 
 
 async def get_template(call: Call, given: Given) -> Json:
-    return {"TemplateBody": await shown_template(call, await _stack(call, given))}
+    return {"TemplateBody": shown_template((await call.reader.blueprint(await _stack(call, given))).goal)}
 
 
 async def validate_template(call: Call, given: Given) -> Json:
-    goal, identity = await goal_of(call, _body(Operation, given)), Identity(call.project, "validation", "")
-    described = describe(
-        await validate(goal, identity, call.engine.settings, call.cloud, template_only=True, permit=call.permit_type)
-    )
+    described = describe(await validated(call, _body(Operation, given)))
     parameters = [
         {
             "ParameterKey": name,

@@ -28,7 +28,7 @@ router = APIRouter(tags=["cloudformation"])
 @router.api_route("/v1", methods=["GET", "POST"], include_in_schema=False)
 async def run_cloudformation_action(request: Request) -> Response:
     """`Action` and its parameters come signed, in the query or as a form."""
-    body = await read_body(request, request.app.state.engine.settings.max_request_bytes)
+    body = await read_body(request)
     is_form = request.headers.get("content-type", "").startswith("application/x-www-form-urlencoded")
     form = parse_qsl(body.decode(errors="replace"), keep_blank_values=True) if is_form else []
     return await _serve(Signed(request, {**request.query_params, **dict(form)}, body), _act)

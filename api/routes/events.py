@@ -6,7 +6,7 @@ from fastapi import Response
 
 from stoker.api import views
 from stoker.api.call import Call
-from stoker.api.fields import EventQuery
+from stoker.api.fields import Count, Page
 from stoker.api.replies import reply
 from stoker.api.routing import RESOURCE, STACK, Router
 from stoker.engine.store import listings
@@ -14,6 +14,14 @@ from stoker.schemas.errors import NotFound
 from stoker.schemas.values import JsonMap
 
 router = Router()
+
+
+class EventQuery(Page):
+    nested_depth: Count = 0
+    resource_status: list[str] | None = None
+    resource_action: list[str] | None = None
+    resource_name: list[str] | None = None
+    resource_type: list[str] | None = None
 
 
 @router.serve("GET", STACK + "/events", "events:index", query=EventQuery)

@@ -1,22 +1,20 @@
 """For operators: the backlog, the broker and the workers, as JSON and as metrics."""
 
 import asyncio
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 from fastapi import Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
-from prometheus_client.core import GaugeMetricFamily
-from prometheus_client.registry import Collector
 
+from stoker.api import views
 from stoker.api.call import Call
 from stoker.api.replies import error_reply, notice, reply
 from stoker.api.routing import Router
 from stoker.engine.context import Engine
+from stoker.engine.reporting.gauges import Gauges
 from stoker.engine.reporting.metrics import NEEDS_TOKEN, may_scrape
-from stoker.engine.reporting.status import Status, read_status
+from stoker.engine.reporting.status import FleetStatus, read_status
 from stoker.engine.store import housekeeping
-from stoker.engine.store.backlog import OVERDUE_SECONDS
 from stoker.engine.store.database import OUTAGES
 from stoker.resources.cloud.sharing import Shared
 from stoker.schemas.errors import NotFound, NotSupported
@@ -26,7 +24,7 @@ router = Router()
 DEAD_LETTERS_SHOWN = 100
 SCRAPE_SECONDS = 8  # Prometheus gives up after ten, and would then blame the API for a database that hangs
 
-_scrapes: Shared[Status] = Shared(8, 1)  # scrapes within one second share a query
+_scrapes: Shared[FleetStatus] = Shared(8, 1)  # scrapes within one second share a query
 
 
 @router.serve("GET", "/status", "service:index")
@@ -49,6 +47,11 @@ async def requeue_dead_letters(call: Call) -> Response:
     return reply(asdict(await call.engine.queue.requeue_dead_letters()))
 
 
+@router.serve("GET", "/services", "service:index")
+async def list_workers(call: Call) -> Response:
+    return reply({"services": [views.worker(each) for each in await housekeeping.workers(call.engine.database)]})
+
+
 @router.serve("POST", "/services/{worker_id}/drain", "service:manage", status=202)
 async def drain_worker(call: Call) -> Response:
     """At its next heartbeat the worker does what it does on SIGTERM: it finishes its steps, and exits."""
@@ -69,33 +72,4 @@ async def show_metrics(request: Request) -> Response:
         status = await _scrapes.get(engine, lambda: asyncio.wait_for(read_status(engine), SCRAPE_SECONDS))
     except OUTAGES:
         status = None
-    return Response(generate_latest() + generate_latest(_Gauges(status)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
-
-
-@dataclass
-class _Gauges(Collector):
-    status: Status | None
-
-    def collect(self) -> Iterator[GaugeMetricFamily]:
-        yield GaugeMetricFamily("stoker_database_up", "Whether Postgres answers.", self.status is not None)
-        if self.status is None:
-            return
-        tasks, queues, alive = self.status.tasks, self.status.queues, [it for it in self.status.workers if it.up]
-        for name, meaning, value in (
-            ("tasks_ready", "Tasks that lack only a worker.", tasks.ready),
-            ("tasks_overdue", f"Tasks that have been ready for over {OVERDUE_SECONDS} s.", tasks.overdue),
-            ("tasks_running", "Tasks that a worker holds.", tasks.running),
-            ("tasks_waiting", "Tasks that wait for the cloud, a timer, a signal or a nested stack.", tasks.waiting),
-            ("tasks_blocked", "Tasks behind other tasks.", tasks.blocked),
-            ("oldest_ready_seconds", "For how long the oldest ready task has been ready.", tasks.oldest_seconds),
-            ("workers", "Workers whose heartbeat is recent.", len(alive)),
-            ("worker_slots", "Steps that those workers can run at once.", sum(worker.slots for worker in alive)),
-            ("broker_up", "Whether the broker answers.", queues is not None),
-        ):
-            yield GaugeMetricFamily(f"stoker_{name}", meaning, value)
-        messages = GaugeMetricFamily("stoker_queue_messages", "Messages not yet delivered.", labels=["queue"])
-        consumers = GaugeMetricFamily("stoker_queue_consumers", "Consumers of a queue.", labels=["queue"])
-        for queue in queues or ():
-            messages.add_metric([queue.name], queue.messages)
-            consumers.add_metric([queue.name], queue.consumers)
-        yield from (messages, consumers)
+    return Response(generate_latest() + generate_latest(Gauges(status)), media_type=CONTENT_TYPE_PLAIN_0_0_4)

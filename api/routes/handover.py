@@ -1,14 +1,11 @@
 """Export and abandon. (To adopt is to create, with `adopt_stack_data`.)"""
 
-from dataclasses import replace
-
 from fastapi import Response
 
 from stoker.api.call import Call
-from stoker.api.fields import Patch
 from stoker.api.replies import reply
 from stoker.api.routing import STACK, Router
-from stoker.api.submission import options_of
+from stoker.api.starting import delegated
 from stoker.engine.requests import handover
 
 router = Router()
@@ -24,6 +21,5 @@ async def export_stack(call: Call) -> Response:
 async def abandon_stack(call: Call) -> Response:
     """Forget the stack, leave its objects as they are, and answer with its export."""
     stack = await call.stack()
-    async with call.delegation() as credential:
-        options = replace(options_of(call, Patch(), stack), credential=credential)
+    async with delegated(call) as options:
         return reply(await handover.abandon(call.engine, stack, options))

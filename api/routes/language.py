@@ -1,43 +1,57 @@
 """What can be written in a template: validation, versions and their functions, and resource types."""
 
 import asyncio
-import uuid
 from fnmatch import fnmatchcase
 from functools import cache
+from typing import Annotated, Literal
 
 from fastapi import Response
+from pydantic import Field
 
 from stoker.api import typeviews
 from stoker.api.call import Call
-from stoker.api.fields import Documents, FunctionsQuery, TypesQuery, TypeTemplateQuery, ValidateQuery
+from stoker.api.fields import Commas, Documents, Query
 from stoker.api.replies import reply
 from stoker.api.routing import Router
-from stoker.api.submission import goal_of
+from stoker.api.submission import validated
 from stoker.engine.language import template_functions, template_versions
 from stoker.engine.requests import validation
 from stoker.resources.contract import ResourceType
 from stoker.resources.registry import find_type, type_places
 from stoker.schemas.errors import NotFound, Refusal
-from stoker.schemas.goal import Identity
 
 router = Router()
 
 MISSING_SERVICE = "99001"  # Heat's code for that error
 
 
+class ValidateQuery(Query):
+    show_nested: bool = False
+    ignore_errors: Annotated[list[str] | None, Commas] = Field(
+        default=None, description="99001 lets absent services pass."
+    )
+
+
+class FunctionsQuery(Query):
+    with_condition_func: bool = False
+
+
+class TypesQuery(Query):
+    name: str | None = Field(default=None, max_length=255, description="The start of a name. `.*` stands for any text.")
+    version: str | None = None
+    support_status: Literal["UNKNOWN", "SUPPORTED", "DEPRECATED", "UNSUPPORTED", "HIDDEN"] | None = None
+    with_description: bool = False
+
+
+class TypeTemplateQuery(Query):
+    template_type: Literal["cfn", "hot"] = "cfn"
+
+
 @router.serve("POST", "/validate", "stacks:validate_template", query=ValidateQuery, body=Documents)
 async def validate_template(call: Call) -> Response:
     """Parameters may be left without values."""
     query, settings = call.query(ValidateQuery), call.engine.settings
-    blueprint = await validation.validate(
-        await goal_of(call, await call.body(Documents)),
-        Identity(call.project, "validation", str(uuid.uuid4())),
-        settings,
-        call.cloud,
-        template_only=True,
-        ignore_missing_services=MISSING_SERVICE in (query.ignore_errors or ()),
-        permit=call.permit_type,
-    )
+    blueprint = await validated(call, await call.body(Documents), MISSING_SERVICE in (query.ignore_errors or ()))
     nested = query.show_nested
     return reply(await call.digest(lambda: validation.describe(blueprint, nested, settings.max_nesting), large=nested))
 

@@ -9,11 +9,11 @@ from fastapi import Response
 
 from stoker.api import views
 from stoker.api.call import Call
-from stoker.api.fields import Creation, Operation, Patch, PreviewQuery
+from stoker.api.fields import Creation, Operation, Patch, Query
+from stoker.api.outputs import declared_output
 from stoker.api.replies import reply
-from stoker.api.routes.stacks import declared_output
 from stoker.api.routing import STACK, Router
-from stoker.api.submission import goal_of, name_of, options_of
+from stoker.api.submission import goal_of, name_of, next_goal, options_of
 from stoker.engine import coordinator
 from stoker.engine.planning.decision import Verdict
 from stoker.engine.requests import operations
@@ -30,6 +30,10 @@ SECTIONS = {
     Verdict.REPLACE: "replaced",
     Verdict.CREATE: "added",
 }
+
+
+class PreviewQuery(Query):
+    show_nested: bool = False
 
 
 @router.serve("POST", "/stacks/preview", "stacks:preview", body=Creation)
@@ -60,7 +64,7 @@ async def preview_patch(call: Call) -> Response:
 async def _preview_update(call: Call, body: Operation) -> Response:
     stack = await call.stack()
     now, options = await call.reader.blueprint(stack), options_of(call, body, stack)
-    goal = await goal_of(call, body, now.goal if isinstance(body, Patch) else None)
+    goal = await next_goal(call, stack, body)
     blueprint = await operations.check_goal(call.engine, call.caller, goal, stack.identity, options, now)
     changes = await preview(call.engine, call.caller, blueprint, stack, options.converge)
     sections: dict[str, list[JsonMap]] = {name: [] for name in (*SECTIONS.values(), "deleted")}

@@ -4,10 +4,11 @@ import asyncio
 from collections import defaultdict
 
 from fastapi import Response
+from pydantic import BaseModel, ConfigDict, Field
 
 from stoker.api import views
 from stoker.api.call import Call
-from stoker.api.fields import Health, ResourceQuery, ResourcesQuery
+from stoker.api.fields import Count, Query
 from stoker.api.replies import reply
 from stoker.api.routing import RESOURCE, STACK, Router
 from stoker.engine.requests import interventions
@@ -18,6 +19,30 @@ from stoker.schemas.records import Incarnation, Stack
 from stoker.schemas.values import JsonMap
 
 router = Router()
+
+
+class ResourcesQuery(Query):
+    model_config = ConfigDict(extra="forbid")
+
+    nested_depth: Count = 0
+    with_detail: bool = False
+    type: list[str] | None = None
+    status: list[str] | None = None
+    name: list[str] | None = None
+    action: list[str] | None = None
+    id: list[str] | None = None
+    physical_resource_id: list[str] | None = None
+
+
+class ResourceQuery(Query):
+    with_attr: list[str] = Field(default_factory=list)
+
+
+class Health(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    mark_unhealthy: bool
+    resource_status_reason: str | None = None
 
 
 @router.serve("GET", STACK + "/resources", "resource:index", query=ResourcesQuery)

@@ -1,14 +1,14 @@
 """Snapshots of a stack."""
 
-from dataclasses import replace
-
 from fastapi import Response
+from pydantic import BaseModel, Field
 
 from stoker.api import views
 from stoker.api.call import Call
-from stoker.api.fields import Patch, SnapshotBody
+from stoker.api.fields import Patch
 from stoker.api.replies import notice, reply
 from stoker.api.routing import STACK, Router
+from stoker.api.starting import delegated
 from stoker.api.submission import options_of
 from stoker.engine.requests import snapshots
 from stoker.engine.store.snapshots import of_stack
@@ -18,6 +18,10 @@ from stoker.schemas.values import JsonMap
 router = Router()
 
 SNAPSHOT = STACK + "/snapshots/{snapshot_id}"
+
+
+class SnapshotBody(BaseModel):
+    name: str | None = Field(None, max_length=255)
 
 
 @router.serve("POST", STACK + "/snapshots", "stacks:snapshot", body=SnapshotBody)
@@ -50,8 +54,7 @@ async def delete_snapshot(call: Call) -> Response:
 @router.serve("POST", SNAPSHOT + "/restore", "stacks:restore_snapshot", status=202)
 async def restore_snapshot(call: Call) -> Response:
     stack, snapshot = await _find(call)
-    async with call.delegation(stack) as credential:
-        options = replace(options_of(call, Patch(), stack), credential=credential)
+    async with delegated(call, options_of(call, Patch(), stack), stack) as options:
         await snapshots.restore(call.engine, stack, snapshot, options)
     return notice(202, "The restore has started.")
 

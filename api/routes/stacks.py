@@ -1,25 +1,48 @@
 """Reading stacks: lists, details and outputs."""
 
 import asyncio
+from typing import Annotated
 from urllib.parse import urlencode
 
 from fastapi import Response
+from pydantic import Field
 
 from stoker.api import views
 from stoker.api.call import Call
-from stoker.api.fields import ShowQuery, StackQuery
+from stoker.api.fields import Commas, Page, Query
+from stoker.api.outputs import declared_output, shown_output
 from stoker.api.replies import reply
 from stoker.api.routing import STACK, Router
-from stoker.engine.language import Blueprint
 from stoker.engine.store import listings
-from stoker.resources.outcomes import Failed
-from stoker.schemas.errors import Invalid, NotFound
-from stoker.schemas.records import Stack
-from stoker.schemas.values import JsonMap, is_known
+from stoker.schemas.errors import NotFound
+from stoker.schemas.values import JsonMap
 
 router = Router()
 
 AT_ONCE = 200  # stacks whose goals are read together
+
+
+class StackQuery(Page):
+    id: list[str] | None = None
+    name: list[str] | None = None
+    status: list[str] | None = Field(default=None, description="Such as FAILED, or CREATE_FAILED.")
+    action: list[str] | None = None
+    tenant: list[str] | None = None
+    username: list[str] | None = None
+    owner_id: list[str] | None = Field(default=None, description="The id of the parent stack.")
+    tags: Annotated[list[str] | None, Commas] = None
+    tags_any: Annotated[list[str] | None, Commas] = None
+    not_tags: Annotated[list[str] | None, Commas] = None
+    not_tags_any: Annotated[list[str] | None, Commas] = None
+    show_deleted: bool = False
+    show_nested: bool = False
+    show_hidden: bool = False
+    with_count: bool = False
+    global_tenant: bool = False
+
+
+class ShowQuery(Query):
+    resolve_outputs: bool = True
 
 
 @router.serve("GET", "/stacks", "stacks:index", query=StackQuery)
@@ -89,19 +112,3 @@ def _search(call: Call, query: StackQuery) -> listings.StackSearch:
 def _next_page(call: Call, marker: str) -> str:
     kept = [pair for pair in call.request.query_params.multi_items() if pair[0] != "marker"]
     return f"{call.root_url}/v1/{views.segment(call.path['project'])}/stacks?{urlencode([*kept, ('marker', marker)])}"
-
-
-def declared_output(blueprint: Blueprint, key: str) -> JsonMap:
-    return {"output_key": key, "description": blueprint.outputs[key].description or "No description given"}
-
-
-async def shown_output(call: Call, stack: Stack, blueprint: Blueprint, key: str) -> JsonMap:
-    try:
-        value = (await call.reader.output(stack, key)).value
-    except Invalid as error:
-        outcome = {"output_value": None, "output_error": "; ".join(problem.cause for problem in error.problems)}
-    except Failed as error:
-        outcome = {"output_value": None, "output_error": str(error)}
-    else:
-        outcome = {"output_value": value if is_known(value) else None}
-    return declared_output(blueprint, key) | outcome

@@ -1,14 +1,12 @@
-"""The service itself: its versions, its health and its workers."""
+"""The service itself: its versions and its health."""
 
 from fastapi import Request, Response
 
-from stoker.api import views
 from stoker.api.addresses import root_url
 from stoker.api.call import Call
 from stoker.api.replies import reply
 from stoker.api.routing import Router
 from stoker.engine.context import Engine
-from stoker.engine.store import housekeeping
 
 router = Router()
 
@@ -37,8 +35,3 @@ async def is_ready(request: Request) -> Response:
 async def show_build(call: Call) -> Response:
     revision = {"revision": call.request.app.version}
     return reply({"api": revision, "engine": revision})
-
-
-@router.serve("GET", "/services", "service:index")
-async def list_workers(call: Call) -> Response:
-    return reply({"services": [views.worker(each) for each in await housekeeping.workers(call.engine.database)]})

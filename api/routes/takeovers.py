@@ -10,6 +10,7 @@ from stoker.api.call import Call
 from stoker.api.fields import Operation
 from stoker.api.replies import reply
 from stoker.api.routing import Router
+from stoker.api.starting import delegated
 from stoker.api.submission import goal_of, options_of
 from stoker.engine.workflow import takeover
 
@@ -27,7 +28,7 @@ async def take_over_stack(call: Call) -> Response:
     body = await call.body(Takeover)
     body.template, body.environment, body.files = body.export.template, body.export.environment, body.export.files
     goal = await goal_of(call, body)
-    async with nullcontext() if body.dry_run else call.delegation() as credential:
-        options = replace(options_of(call, body), credential=credential, note="Taken over from Heat")
+    asked = replace(options_of(call, body), note="Taken over from Heat")
+    async with nullcontext(asked) if body.dry_run else delegated(call, asked) as options:
         stack = await takeover.take_over(call.engine, call.caller, body.export, goal, options, body.dry_run)
     return reply({"stack_name": stack.name, "stack_id": stack.id, "losses": takeover.losses(body.export, call.project)})

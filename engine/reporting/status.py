@@ -11,7 +11,7 @@ from stoker.engine.store.housekeeping import Presence
 
 
 @dataclass(frozen=True, slots=True)
-class Status:
+class FleetStatus:
     tasks: Backlog
     queues: list[Depth] | None  # None: the broker does not answer
     workers: list[Presence]
@@ -32,6 +32,6 @@ class Status:
             yield f"Dead letters: {self.dead_letters}. Their tasks still run. See `stoker dead-letters list`."
 
 
-async def read_status(engine: Engine) -> Status:
+async def read_status(engine: Engine) -> FleetStatus:
     database = engine.database
-    return Status(await backlog.count(database), await engine.queue.depths(), await housekeeping.workers(database))
+    return FleetStatus(await backlog.count(database), await engine.queue.depths(), await housekeeping.workers(database))

@@ -16,8 +16,9 @@ INSERT INTO resources SELECT * FROM unnest($1::resources[])
 ON CONFLICT (id) DO UPDATE SET stack_id = excluded.stack_id, name = excluded.name;
 
 -- name: move_protections
-UPDATE protections SET path = $3 || substr(path, length($2) + 1)
-WHERE stack_id = $1 AND (path = $2 OR starts_with(path, $2 || '/'));
+-- The new path may be protected already, if its resource was never made.
+WITH moved AS (DELETE FROM protections WHERE stack_id = $1 AND (path = $2 OR starts_with(path, $2 || '/')) RETURNING path)
+INSERT INTO protections SELECT $1, $3 || substr(path, length($2) + 1) FROM moved ON CONFLICT DO NOTHING;
 
 -- name: has_guest
 SELECT EXISTS (SELECT FROM guests WHERE resource_id = $1);

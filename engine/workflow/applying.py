@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Annotated
+
+from pydantic import Field
 
 from stoker.engine import coordinator
 from stoker.engine.binding.tree import Tree
@@ -9,12 +12,12 @@ from stoker.engine.context import Engine
 from stoker.engine.language import Blueprint
 from stoker.engine.requests import operations
 from stoker.engine.requests.operations import Options
-from stoker.engine.store import history, safeguards
+from stoker.engine.store import safeguards
 from stoker.engine.workflow import protection
 from stoker.engine.workflow.arrivals import Arrivals
-from stoker.engine.workflow.plan import Plan, tell
-from stoker.engine.workflow.preview import preview_tree
-from stoker.schemas.errors import Busy, NotFound, NotSupported
+from stoker.engine.workflow.plan import Difference, Line, Plan, changed_outputs, parameter_differences, tell
+from stoker.engine.workflow.preview import preview, preview_tree
+from stoker.schemas.errors import Busy
 from stoker.schemas.goal import Goal
 from stoker.schemas.records import Caller, Stack
 from stoker.schemas.status import Action, Status
@@ -26,7 +29,7 @@ class Approval:
 
     basis: str  # the tree as it was
     request: str  # a keyed hash of what was asked for
-    destroys: list[int]
+    destroys: list[Annotated[int, Field(ge=-(2**63), lt=2**63)]]  # incarnations
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,10 +40,37 @@ class Proposal:
     imports: Mapping[str, str] = field(default_factory=dict)  # the id for each path
 
 
-async def plan(engine: Engine, caller: Caller, stack: Stack, proposal: Proposal) -> tuple[Plan, Approval, Blueprint]:
-    basis, stack, blueprint = await _prepare(engine, caller, stack, proposal)
-    planned, _ = await _foresee(engine, caller, stack, blueprint, proposal)
-    return planned, Approval(basis, _digest(engine, blueprint, proposal), planned.destroys), blueprint
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """A plan, as its client is shown it."""
+
+    stack_name: str
+    stack_id: str | None  # None, as is the approval, for a stack that does not exist yet
+    resources: list[Line]
+    summary: dict[str, int]
+    parameters: list[Difference]
+    outputs: list[str]
+    changed: bool
+    settled: bool  # to apply it would not even store other documents
+    approval: Approval | None
+
+
+async def plan_create(engine: Engine, caller: Caller, name: str, goal: Goal, options: Options) -> Offer:
+    blueprint = await operations.check_goal(engine, caller, goal, operations.name_stack(caller.project, name), options)
+    plan = tell(await preview(engine, caller, blueprint), ())
+    outputs = list(blueprint.outputs)
+    return Offer(name, None, plan.resources, plan.summary, [], outputs, changed=True, settled=False, approval=None)
+
+
+async def plan_update(engine: Engine, caller: Caller, stack: Stack, proposal: Proposal) -> Offer:
+    basis, stack, new = await _prepare(engine, caller, stack, proposal)
+    plan, _ = await _foresee(engine, caller, stack, new, proposal)
+    old, revision = await engine.blueprint(stack), engine.documents.prepare(stack.project, new.goal)[0]
+    parameters, outputs = parameter_differences(old, new), changed_outputs(old, new)
+    changed = bool(plan.resources or parameters or outputs)
+    settled = revision == stack.revision and stack.status is Status.COMPLETE and not changed
+    approval = Approval(basis, _digest(engine, revision, proposal), plan.destroys)
+    return Offer(stack.name, stack.id, plan.resources, plan.summary, parameters, outputs, changed, settled, approval)
 
 
 async def apply(engine: Engine, caller: Caller, stack: Stack, proposal: Proposal, approval: Approval | None) -> None:
@@ -48,7 +78,8 @@ async def apply(engine: Engine, caller: Caller, stack: Stack, proposal: Proposal
     moved_on = Busy(f"Stack {stack.name} has changed since the plan was made. Plan again.", "StalePlan")
     if approval and approval.basis != basis:
         raise moved_on
-    if approval and approval.request != _digest(engine, blueprint, proposal):
+    build = await coordinator.prepare_build(engine, blueprint)
+    if approval and approval.request != _digest(engine, build.revision, proposal):
         raise Busy("The plan was made for other documents than these. Plan again.", "StalePlan")
     arrivals = None
     if proposal.moves or proposal.imports:
@@ -56,35 +87,14 @@ async def apply(engine: Engine, caller: Caller, stack: Stack, proposal: Proposal
         protection.check_plan(planned)
     else:
         await protection.check_update(engine, caller, stack, blueprint, proposal.options.converge)
-    build = await coordinator.prepare_build(engine, blueprint)
     async with engine.locked(stack.id) as trees:
         stack = await operations.reread(trees, stack)
         operations.require_updatable(stack)
         if (approval or arrivals) and await safeguards.basis(trees.connection, stack.id) != basis:
             raise moved_on
-        if arrivals:
-            await arrivals.store(trees, stack)
-        options = replace(proposal.options, approved=approval.destroys if approval else None)
-        await operations.start(engine, trees, stack, Action.UPDATE, options, build)
-
-
-async def entry_of(engine: Engine, stack: Stack, number: int) -> history.Entry:
-    for entry in await history.entries(engine.database.pool, stack.id):
-        if entry.number == number:
-            return entry
-    raise NotFound(f"Stack {stack.name} has no revision {number}.")
-
-
-async def what_to_retry(engine: Engine, stack: Stack) -> Action | int:
-    """The action to run again, or the number of the revision that was not reached."""
-    if stack.traversal or (stack.status is Status.COMPLETE and stack.action is not Action.ROLLBACK):
-        raise Busy(f"Stack {stack.name} is {stack.action}_{stack.status}: there is nothing to retry.", "NothingFailed")
-    if stack.action in (Action.DELETE, Action.SUSPEND, Action.RESUME, Action.CHECK):
-        return stack.action
-    entries = await history.entries(engine.database.pool, stack.id)
-    if stack.action is Action.SNAPSHOT or not entries or entries[-1].action not in (Action.CREATE, Action.UPDATE):
-        raise NotSupported("This operation cannot be resumed. Ask for it again.")
-    return entries[-1].number
+        ids = await arrivals.store(trees, stack) if arrivals else {}
+        approved = [ids.get(each, each) for each in approval.destroys] if approval else None
+        await operations.start(engine, trees, stack, Action.UPDATE, replace(proposal.options, approved=approved), build)
 
 
 async def _prepare(engine: Engine, caller: Caller, stack: Stack, proposal: Proposal) -> tuple[str, Stack, Blueprint]:
@@ -93,11 +103,8 @@ async def _prepare(engine: Engine, caller: Caller, stack: Stack, proposal: Propo
     stack = await engine.reads.stacks.one(stack.id) or stack
     operations.require_updatable(stack)
     now = await engine.blueprint(stack)
-    return (
-        basis,
-        stack,
-        await operations.check_goal(engine, caller, proposal.goal, stack.identity, proposal.options, now),
-    )
+    blueprint = await operations.check_goal(engine, caller, proposal.goal, stack.identity, proposal.options, now)
+    return basis, stack, blueprint
 
 
 async def _foresee(
@@ -112,7 +119,6 @@ async def _foresee(
     return tell(changes, arrivals.follow(protected), arrivals.origins), arrivals
 
 
-def _digest(engine: Engine, blueprint: Blueprint, proposal: Proposal) -> str:
-    revision, _ = engine.documents.prepare(blueprint.identity.project, blueprint.goal)
+def _digest(engine: Engine, revision: str, proposal: Proposal) -> str:
     asked = sorted(proposal.moves.items()), sorted(proposal.imports.items()), proposal.options.converge
     return engine.database.vault.key(revision, repr(asked))

@@ -40,7 +40,7 @@ class Arrivals:
     async def arrange(self, moves: Mapping[str, str], imports: Mapping[str, str]) -> None:
         for old, new in moves.items():
             await self._move(old, new)
-        for path, physical_id in imports.items():
+        for path, physical_id in sorted(imports.items()):  # a plan and its update must number them alike
             if await self._engine.reads.holders(physical_id) or list(imports.values()).count(physical_id) > 1:
                 raise Busy(f"The object {physical_id} belongs to a resource already.")
             self._rows[path] = row = self._new_row(*self._vacancy(path), physical_id, State(adopted=True))
@@ -76,15 +76,15 @@ class Arrivals:
                 why = ", ".join(sorted(decision.forced_by)) or "its type or its health"
                 raise Refusal(f"{path} would be replaced at once, because of {why}. Make the template match it.")
 
-    async def store(self, trees: Trees, root: Stack) -> None:
-        if not self._rows:
-            return
+    async def store(self, trees: Trees, root: Stack) -> dict[int, int]:
+        """Returns the id of each new row, by the number that stood for it in the plan."""
         if await trees.has_tasks(root.id):
             raise Busy(f"Stack {root.name} still has work in progress.")
         rows = [*self._rows.values(), *(owner for _, owner in self._scaffolds)]
         fresh = [row for row in rows if row.id < 0]
-        for row, row_id in zip(fresh, await trees.ids(len(fresh)) or (), strict=True):
-            row.id = row_id
+        ids = {row.id: row_id for row, row_id in zip(fresh, await trees.ids(len(fresh)), strict=True)}
+        for row in fresh:
+            row.id = ids[row.id]
         for stack, _ in self._scaffolds:
             trees.save(stack)
         trees.changes.documents.update(self._engine.documents.prepare(root.project, self._empty)[1])
@@ -92,23 +92,25 @@ class Arrivals:
         await loans.add(trees.connection, root.id, [row.id for row in fresh if row.state.adopted])
         await arrivals.move_protections(trees.connection, root.id, self._moves)
         root.good_revision = None  # the old goal has no name for these objects, so a rollback would delete them
+        return ids
 
     async def _move(self, old: str, new: str) -> None:
         row = dict(self._tree.walk()).get(old)
         if row is None or not row.was_made:
             raise NotFound(f"There is no resource {old} to move.", "ResourceNotFound")
-        if row.id in self.origins or len(self._tree.named[row.stack_id][row.name]) > 1:
+        if row.id < 0 or row.id in self.origins or len(self._tree.named[row.stack_id][row.name]) > 1:
             raise Refusal(f"{old} is between two states. Finish the last change to it first.")
         if await arrivals.has_guest(self._engine.database, row.id):
             raise Refusal(f"{old} cannot move: a guest holds a credential that names its place.")
         if row.child_id and old.rpartition("/")[0] != new.rpartition("/")[0]:
             raise Refusal(f"{old} is a nested stack, which can only be renamed. Move its resources instead.")
+        child = self._child(row) if row.child_id else None
         stack, name = self._vacancy(new)
         del self._tree.named[row.stack_id][row.name]
         row.stack_id, row.name = stack.id, name
         self._tree.add_row(row)
-        if row.child_id:
-            self._tree.stacks[row.child_id].owner = name
+        if child:
+            child.owner = name
             for each in list(self._tree.stacks.values()):  # their paths have changed
                 self._tree.add_stack(each)
         self._rows[new], self._moves[old], self.origins[row.id] = row, new, old
@@ -118,10 +120,16 @@ class Arrivals:
         stack = self._tree.top
         for owner in owners:
             rows = self._tree.named[stack.id].get(owner, [])
-            child_id = next((row.child_id for row in rows if row.current), None)
-            stack = self._tree.stacks[child_id] if child_id else self._scaffold(stack, owner)
+            row = next((row for row in rows if row.current and row.child_id), None)
+            stack = self._child(row) if row else self._scaffold(stack, owner)
         self._clear(stack, name)
         return stack, name
+
+    def _child(self, owner: Incarnation) -> Stack:
+        if owner.child_id not in self._tree.stacks:
+            path = self._tree.path(owner.stack_id, owner.name)
+            raise Refusal(f"The nested stack of {path} has been deleted. Replace or remove {path} first.")
+        return self._tree.stacks[owner.child_id]
 
     def _clear(self, stack: Stack, name: str) -> None:
         if any(row.state.kind or row.physical_id for row in self._tree.named[stack.id].pop(name, ())):

@@ -8,6 +8,7 @@ from stoker.engine.context import Engine
 from stoker.engine.planning import graph, paths, planner
 from stoker.engine.store import history
 from stoker.engine.store.history import Happening
+from stoker.engine.workflow.revisions import what_to_retry
 from stoker.schemas.records import Stack
 from stoker.schemas.status import Action, Status
 from stoker.schemas.values import JsonMap
@@ -45,6 +46,7 @@ async def why(engine: Engine, stack: Stack) -> JsonMap:
         ],
         "queued": sum(task.queued for task in tasks),
         "deadline": stack.deadline if stack.traversal else None,
+        "retry": await what_to_retry(engine, stack),
     }
 
 

@@ -1,9 +1,8 @@
 """A preview, told for a person: what changes, property by property, why, and what would be lost. Pure."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from stoker.engine.binding.handles import handler_of
 from stoker.engine.language import Blueprint
@@ -14,7 +13,7 @@ from stoker.engine.workflow.preview import Change
 from stoker.resources.composite import Composite
 from stoker.schemas.records import Incarnation
 from stoker.schemas.status import Status
-from stoker.schemas.values import MASK, UNKNOWN, Json, JsonMap, is_known
+from stoker.schemas.values import MASK, UNKNOWN, Json, is_known
 
 Deed: TypeAlias = Literal["create", "update", "replace", "delete", "forget", "none"]
 
@@ -62,13 +61,13 @@ class Line:
 @dataclass(slots=True)
 class Plan:
     resources: list[Line]  # without those to which nothing happens
-    summary: Counter[str]
+    summary: dict[str, int]
     destroys: list[int]  # incarnations
 
 
 def tell(changes: Sequence[Change], protected: Sequence[str], origins: dict[int, str | None] | None = None) -> Plan:
     """`origins` has the old path of each incarnation that is moved, and None for each that is imported."""
-    plan = Plan([], Counter(dict.fromkeys(("create", "update", "replace", "delete", "forget", "none"), 0)), [])
+    plan = Plan([], dict.fromkeys(get_args(Deed), 0), [])
     for change in flattened(changes):
         line, row = _line(change), change.row
         if row and origins and row.id in origins:
@@ -177,12 +176,7 @@ def _loss(row: Incarnation) -> str | None:
 
 def _spelled_out(value: Json) -> Json:
     if isinstance(value, dict):
-        spelled: JsonMap = {key: _spelled_out(item) for key, item in value.items()}
-        return spelled
-    return (
-        [_spelled_out(item) for item in value]
-        if isinstance(value, list)
-        else UNKNOWN.value
-        if value is UNKNOWN
-        else value
-    )
+        return {key: _spelled_out(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_spelled_out(item) for item in value]
+    return UNKNOWN.value if value is UNKNOWN else value

@@ -87,6 +87,8 @@ async def take_over(
     handover.require_enabled(engine, "Stack Adopt")
     if obstacles := list(_obstacles(export)):
         raise NotSupported("\n".join(obstacles))
+    if engine.settings.auth == "keystone" and export.project_id != caller.project:  # Heat exports any to an admin
+        raise NotSupported(f"Stack {export.name} belongs to the project {export.project_id}. Log in to that one.")
     identity = replace(operations.name_stack(caller.project, export.name), id=export.id)
     build = await coordinator.prepare_build(
         engine, await operations.check_goal(engine, caller, goal, identity, options)
@@ -101,8 +103,9 @@ async def take_over(
             raise Busy("Another stack has the id of one in this tree.", "StackExists")
         await trees.lock([stack.id])  # again, for an attempt that was being stored until just now
         if earlier := trees.stacks.pop(stack.id, None):
-            await _require_unused(trees, earlier)
-        await operations.require_room(engine, trees, caller.project)
+            await _require_unused(engine, trees, earlier)
+        if not earlier or earlier.deleted_at:  # else it only takes that one's place
+            await operations.require_room(engine, trees, caller.project)
         if not dry_run:
             await takeovers.forget(trees.connection, stack.id)
             payload = export.payload()["resources"].get
@@ -112,12 +115,14 @@ async def take_over(
     return stack
 
 
-async def _require_unused(trees: Trees, earlier: Stack) -> None:
+async def _require_unused(engine: Engine, trees: Trees, earlier: Stack) -> None:
     operations.require_idle(earlier)
     if await trees.has_tasks(earlier.id):
         raise Busy(f"Stack {earlier.name} still has work in progress.")
     actions = [entry.action for entry in await history.entries(trees.connection, earlier.id)]
-    if actions != [Action.ADOPT]:
+    rows = await takeovers.incarnations(trees.connection, engine.database.vault, earlier.id)
+    scaled = any(row.physical_id and not (row.state.adopted or row.state.external) for row in rows)  # not in history
+    if actions != [Action.ADOPT] or scaled:
         raise Busy(f"Stack {earlier.name} is in Stoker already, and has been changed there.", "StackExists")
 
 

@@ -1,5 +1,6 @@
 """Moves and imports leave the object as it is."""
 
+from tests.support.compute import remove_image, upload_image
 from tests.support.plans import apply, lines, objects, plan
 from tests.support.stories import attr, net, port, ref, resource, subnet, surviving, template, thing
 
@@ -104,3 +105,45 @@ async def test_a_move_cannot_slip_out_of_a_protected_nested_stack(stoker):
     flat = template(inner=resource("inner.yaml"), a=thing())
 
     assert "protected" in await refusal(stack, flat, files={"inner.yaml": template()}, moves={"inner/a": "a"})
+
+
+async def test_a_protection_moves_onto_one_that_a_resource_which_was_never_made_left_behind(stoker):
+    never = template(a=thing(), bad=thing(fail=True, after=["a"]), b=thing(after=["bad"]))
+    stack = await stoker.create(never, expect="CREATE_FAILED")
+    for path in "ab":
+        await stoker.ok("PUT", f"{stack.path}/protection?path={path}")
+
+    await apply(stack, template(b=thing()), moves={"a": "b"})
+
+    assert (await stoker.ok("DELETE", f"{stack.path}/protection?path=b"))["protected"] == []
+
+
+async def test_a_nested_stack_that_is_not_there_neither_moves_nor_takes_anything_in(stoker):
+    files = {"inner.yaml": template(a=thing())}
+    stack = await stoker.create(template(inner=resource("inner.yaml"), a=thing()), files=files)
+    await (await stack.child("inner")).delete()
+    renamed = template(new=resource("inner.yaml"))
+
+    assert "has been deleted" in await refusal(stack, renamed, files=files, moves={"inner": "new"})
+    assert "has been deleted" in await refusal(stack, renamed, files=files, moves={"a": "inner/a"})
+    assert "between two states" in await refusal(stack, renamed, files=files, moves={"a": "x/a", "x": "new"})
+
+
+async def test_an_import_may_erase_what_its_plan_showed(stoker, cloud, sandbox, names):
+    def server(image, policy=None):
+        on = [{"network": names.network}]
+        return template(
+            server=resource("OS::Nova::Server", policy=policy, image=image, flavor=names.flavor, networks=on)
+        )
+
+    first = await stoker.create(server(names.image, "Retain"))
+    imports = await objects(first)
+    await first.delete()
+    other = await upload_image(cloud)
+    stack = await stoker.create(template())
+
+    planned = await apply(stack, server(other), imports=imports)
+
+    assert lines(planned)["server"]["data_loss"]
+    assert await objects(stack) == imports
+    await remove_image(cloud, other)

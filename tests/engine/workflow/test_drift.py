@@ -75,3 +75,17 @@ async def test_a_rule_added_by_hand_is_drift_and_only_a_repair_removes_it(stoker
     await apply(stack, existing=True, converge=True)
     left = (await cloud.get("network", f"/security-groups/{group}"))["security_group"]["security_group_rules"]
     assert {each["protocol"] for each in left} == {None, "tcp", "udp"}
+
+
+async def test_a_retry_of_a_repair_repairs_what_the_failure_blocked(stoker, cloud, sandbox):
+    stack = await stoker.create(template(net=net(name="mine"), later=net(name="mine", after=["net"])))
+    ids = await objects(stack)
+    for network in ids.values():
+        await cloud.put("network", f"/networks/{network}", {"network": {"name": "theirs"}})
+    sandbox.fail("PUT", "/networks/", 400)
+    await stack.patch(converge=True, expect="UPDATE_FAILED")
+
+    await stoker.ok("POST", f"{stack.path}/retry")
+
+    await stack.wait("UPDATE_COMPLETE")
+    assert await drifted(stack) == {}

@@ -1,5 +1,6 @@
 """Why, retry and history."""
 
+from stoker.engine.store import pruning
 from tests.support.plans import apply, objects
 from tests.support.stories import net, resource, subnet, template, thing
 from tests.support.waiting import eventually
@@ -81,3 +82,13 @@ async def test_history_lists_compares_and_goes_back(stoker):
     first, second = [(await stoker.ok("GET", f"{stack.path}/history/{n}"))["revision"]["diff"] for n in (1, 2)]
     assert "-      value: one\n+      fail: true" in second
     assert "swordfish" not in first + second
+
+
+async def test_the_oldest_revision_that_is_kept_can_be_shown(start_stoker):
+    stoker = await start_stoker(keep_revisions=1)
+    stack = await (await stoker.create(template())).update(template(a=thing()))
+    await pruning.prune(stoker.engine.database, stoker.engine.settings)
+
+    revision = (await stoker.ok("GET", f"{stack.path}/history/2"))["revision"]
+
+    assert (revision["against"], "+  a:" in revision["diff"]) == (0, True)

@@ -1,4 +1,4 @@
-"""Protection against deletion and replacement, and checks for drift."""
+"""Checks for drift, now or on a schedule."""
 
 from typing import Annotated
 
@@ -9,16 +9,12 @@ from stoker.api.call import Call
 from stoker.api.fields import Query
 from stoker.api.replies import reply
 from stoker.api.routing import STACK, Router
-from stoker.engine.store import safeguards, watches
-from stoker.engine.workflow import drift, protection
+from stoker.engine.store import watches
+from stoker.engine.workflow import drift
 
 router = Router()
 
 Pattern = Annotated[str, Field(max_length=255, description="PATH.PROPERTY, in which * stands for any text.")]
-
-
-class PathQuery(Query):
-    path: str = Field(default="", pattern=r"^[^\x00]*$", description="Of a resource. Without it, the whole stack.")
 
 
 class DriftQuery(Query):
@@ -30,25 +26,6 @@ class WatchBody(BaseModel):
 
     every_seconds: int | None = Field(default=None, ge=60, lt=2**31, description="Without it, no check is scheduled.")
     ignore: list[Pattern] = Field(default_factory=list, max_length=1000)
-
-
-@router.serve("GET", STACK + "/protection", "stacks:show")
-async def show_protection(call: Call) -> Response:
-    """The protected paths. The empty one is the whole stack."""
-    stack = await call.root()
-    return reply({"protected": (await safeguards.of_root(call.engine.database.pool, stack.id)).protected})
-
-
-@router.serve("PUT", STACK + "/protection", "stacks:update", query=PathQuery)
-async def protect(call: Call) -> Response:
-    await protection.protect(call.engine, await call.root(), call.query(PathQuery).path)
-    return await show_protection(call)
-
-
-@router.serve("DELETE", STACK + "/protection", "stacks:delete", query=PathQuery)
-async def unprotect(call: Call) -> Response:
-    await protection.unprotect(call.engine, await call.root(), call.query(PathQuery).path)
-    return await show_protection(call)
 
 
 @router.serve("GET", STACK + "/drift", "actions:check", query=DriftQuery)
