@@ -19,7 +19,7 @@ from stoker.engine.binding.reader import Reader
 from stoker.engine.context import Engine
 from stoker.engine.store import listings
 from stoker.resources.cloud import Cloud
-from stoker.schemas.errors import Forbidden, NotFound, NotSupported, OverLimit
+from stoker.schemas.errors import Forbidden, NoSuchStack, NotSupported, OverLimit
 from stoker.schemas.records import Caller, Stack
 from stoker.schemas.values import Json
 
@@ -64,7 +64,7 @@ class Call:
         name = self.path["stack_name"]
         stack = await listings.stack_by_id(self.engine.database, self.path["stack_id"])
         if not stack or stack.name != name or not self.principal.sees(stack) or (stack.deleted_at and not deleted):
-            raise no_such_stack(name)
+            raise NoSuchStack(name)
         structlog.contextvars.bind_contextvars(stack=stack.id)
         return stack
 
@@ -94,10 +94,6 @@ class Call:
     async def digest(self, work: Callable[[], T], *, large: bool = False) -> T:
         """Do work whose cost grows with the body: in a thread, if that is large."""
         return await asyncio.to_thread(work) if large or self._size > LARGE_BODY else work()
-
-
-def no_such_stack(name: str) -> NotFound:
-    return NotFound(f"The Stack ({name}) could not be found.")
 
 
 async def read_body(request: Request) -> bytes:

@@ -51,13 +51,13 @@ async def start_update(call: Call, stack: Stack, body: Operation) -> None:
 
 async def start_delete(call: Call, stack: Stack) -> None:
     async with delegated(call) as options:
-        await operations.delete_stack(call.engine, call.caller, stack, options)
+        await operations.delete_stack(call.engine, stack, options)
 
 
 async def start_action(call: Call, stack: Stack, action: Action) -> None:
     call.require(f"actions:{action.lower()}")
     async with delegated(call, staying=stack) as options:
-        await operations.run_action(call.engine, call.caller, stack, action, options)
+        await operations.run_action(call.engine, stack, action, options)
 
 
 def _unpack_adopt_data(body: Creation) -> JsonMap | None:

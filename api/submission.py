@@ -11,7 +11,7 @@ from stoker.api.remote import fetch_linked
 from stoker.api.replies import BadRequest
 from stoker.engine.language import Blueprint, make_goal, read_site
 from stoker.engine.requests.operations import Options
-from stoker.engine.requests.validation import validate
+from stoker.engine.review.validation import validate
 from stoker.resources.cloud.fetch import fetch
 from stoker.resources.outcomes import Failed, Gone
 from stoker.schemas.errors import NotFound, OverLimit

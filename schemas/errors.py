@@ -20,6 +20,11 @@ class NotFound(Refusal):
     kind = "EntityNotFound"
 
 
+class NoSuchStack(NotFound):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"The Stack ({name}) could not be found.")
+
+
 class NoSuchResource(NotFound):
     kind = "ResourceNotFound"
 

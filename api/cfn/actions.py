@@ -7,7 +7,7 @@ from typing import TypeAlias, TypeVar
 
 from pydantic import ValidationError
 
-from stoker.api.call import Call, no_such_stack
+from stoker.api.call import Call
 from stoker.api.cfn import views
 from stoker.api.cfn.wire import CfnError
 from stoker.api.fields import Creation, Operation
@@ -16,9 +16,9 @@ from stoker.api.outputs import shown_output
 from stoker.api.starting import start_create, start_delete, start_update
 from stoker.api.submission import validated
 from stoker.engine.requests import operations
-from stoker.engine.requests.validation import describe
+from stoker.engine.review.description import describe
 from stoker.engine.store import listings
-from stoker.schemas.errors import NoSuchResource, NotFound, NotSupported
+from stoker.schemas.errors import NoSuchResource, NoSuchStack, NotFound, NotSupported
 from stoker.schemas.records import Incarnation, Stack
 from stoker.schemas.values import Json, JsonMap
 
@@ -160,7 +160,7 @@ async def _stack(call: Call, given: Given) -> Stack:
         database, text.rpartition("/")[2]
     )
     if not stack or stack.deleted_at or not call.principal.sees(stack):
-        raise no_such_stack(text)
+        raise NoSuchStack(text)
     return stack
 
 

@@ -15,7 +15,7 @@ from stoker.api.replies import reply
 from stoker.api.routing import Router
 from stoker.api.submission import validated
 from stoker.engine.language import template_functions, template_versions
-from stoker.engine.requests import validation
+from stoker.engine.review.description import describe
 from stoker.resources.contract import ResourceType
 from stoker.resources.registry import find_type, type_places
 from stoker.schemas.errors import NotFound, Refusal
@@ -53,7 +53,7 @@ async def validate_template(call: Call) -> Response:
     query, settings = call.query(ValidateQuery), call.engine.settings
     blueprint = await validated(call, await call.body(Documents), MISSING_SERVICE in (query.ignore_errors or ()))
     nested = query.show_nested
-    return reply(await call.digest(lambda: validation.describe(blueprint, nested, settings.max_nesting), large=nested))
+    return reply(await call.digest(lambda: describe(blueprint, nested, settings.max_nesting), large=nested))
 
 
 @router.serve("GET", "/template_versions", "stacks:list_template_versions")

@@ -3,10 +3,11 @@
 from fastapi import Response
 
 from stoker.api import views
-from stoker.api.call import Call, no_such_stack
+from stoker.api.call import Call
 from stoker.api.replies import notice
 from stoker.api.routing import Router
 from stoker.engine.store import listings
+from stoker.schemas.errors import NoSuchStack
 
 router = Router()
 
@@ -29,7 +30,7 @@ def _serve_redirect(place: str, part: str) -> None:
         stack = await listings.stack_by_id(database, identity) if len(identity) == 36 else None
         stack = stack or await listings.stack_by_name(database, call.path["project"], identity)
         if stack is None or not call.principal.sees(stack):
-            raise no_such_stack(identity)
+            raise NoSuchStack(identity)
         query = call.request.scope["query_string"].decode("latin-1")
         location = views.url_of(call.root_url, stack) + part + (query and f"?{query}")
         return notice(302, f"The stack is at {location}", {"Location": location})

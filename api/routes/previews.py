@@ -17,7 +17,7 @@ from stoker.api.submission import goal_of, name_of, next_goal, options_of
 from stoker.engine import coordinator
 from stoker.engine.planning.decision import Verdict
 from stoker.engine.requests import operations
-from stoker.engine.workflow.preview import Change, preview
+from stoker.engine.review.preview import Change, preview
 from stoker.schemas.status import Action, Status
 from stoker.schemas.values import MASK, Json, JsonMap, is_known
 

@@ -27,7 +27,7 @@ class SnapshotBody(BaseModel):
 @router.serve("POST", STACK + "/snapshots", "stacks:snapshot", body=SnapshotBody)
 async def take_snapshot(call: Call) -> Response:
     stack, body = await call.stack(), await call.body(SnapshotBody)
-    snapshot = await snapshots.take(call.engine, stack, body.name, options_of(call, Patch(), stack))
+    snapshot = await snapshots.take(call.engine, stack, body.name)
     return reply(await _view(call, stack, snapshot))
 
 

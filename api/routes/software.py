@@ -10,7 +10,7 @@ from stoker.api.call import Call
 from stoker.api.fields import Count, Query
 from stoker.api.replies import reply
 from stoker.api.routing import Router
-from stoker.engine.requests import interventions
+from stoker.engine.binding.host import wake
 from stoker.engine.store.software import SoftwareStore
 from stoker.resources.guests.delivery import deliver
 from stoker.schemas.errors import NotFound, Refusal
@@ -178,6 +178,6 @@ async def _deployment(call: Call, deployment_id: str) -> Deployment:
 async def _announce(call: Call, deployment: Deployment) -> None:
     """Tell the resource that waits for it, and its server."""
     if deployment.stack_id and deployment.owner:
-        await interventions.wake(call.engine, deployment.stack_id, deployment.owner)
+        await wake(call.engine, deployment.stack_id, deployment.owner)
     clouds = call.engine.clouds
     await deliver(_store(call), clouds.open(call.principal.credential), clouds.open, deployment.server_id)

@@ -44,7 +44,7 @@ def validate(
 def _problems_in(file: Path, environments: list[Path], parameters: dict[str, str]) -> list[dict[str, Any]]:
     from stoker.engine.language import Blueprint, make_goal
     from stoker.engine.language.inputs import ZONES
-    from stoker.engine.requests.survey import Level, Survey
+    from stoker.engine.review.survey import Level, Survey
     from stoker.schemas.errors import Invalid, Problem, Refusal
     from stoker.schemas.goal import Document, Identity
     from stoker.schemas.settings import Settings

@@ -7,6 +7,7 @@ from stoker.engine.context import Engine
 from stoker.engine.language.environments import SECTIONS
 from stoker.engine.requests import operations
 from stoker.engine.requests.operations import Options
+from stoker.engine.requests.preconditions import require_at_rest, require_idle, reread
 from stoker.engine.store.metadata import stored_metadata
 from stoker.schemas.errors import Busy, NotSupported, Refusal
 from stoker.schemas.goal import Goal
@@ -59,12 +60,13 @@ async def abandon(engine: Engine, stack: Stack, options: Options) -> JsonMap:
     require_enabled(engine, "Stack Abandon")
     if stack.owner:
         raise NotSupported("Abandoning a nested stack is not supported: abandon its root.")
-    operations.require_idle(stack)
+    require_idle(stack)
     exported = await export(engine, stack)
     async with engine.locked(stack.root_id) as trees:
-        latest = await operations.reread(trees, stack)
-        if latest != stack or await trees.has_tasks(stack.id):
-            raise Busy(f"Stack {stack.name} still has work in progress.")
+        latest = await reread(trees, stack)
+        await require_at_rest(trees, stack)
+        if latest != stack:
+            raise Busy(f"Stack {stack.name} changed while it was being exported. Try again.")
         await operations.start(engine, trees, latest, Action.DELETE, options, flags={Flag.ABANDON})
     return exported
 

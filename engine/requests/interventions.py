@@ -4,9 +4,8 @@ from stoker.engine.binding.reader import Reader
 from stoker.engine.context import Engine
 from stoker.engine.language import scrub
 from stoker.engine.lifecycle.hooks import HOOKS
-from stoker.engine.requests.operations import require_idle, reread
+from stoker.engine.requests.preconditions import require_idle, reread
 from stoker.engine.store.rows import clean
-from stoker.resources.host import signal_to
 from stoker.resources.outcomes import Failed
 from stoker.schemas.errors import Busy, NoSuchResource, NotSupported, Refusal
 from stoker.schemas.records import Caller, Incarnation, Stack
@@ -47,14 +46,6 @@ async def _scrubbed(engine: Engine, stack: Stack, said: object) -> str:
     """A guest's script may well quote what it was given, here or by a stack above."""
     stacks = [stack, *(await engine.reads.stacks.many(stack.ancestors)).values()] if stack.owner else [stack]
     return scrub(str(said), {secret for each in stacks for secret in (await engine.blueprint(each)).secrets})
-
-
-async def wake(engine: Engine, stack_id: str, name: str, peers: bool = False) -> None:
-    """Wake a resource, or else those that wait for a signal to it."""
-    if stack := await engine.reads.stacks.one(stack_id):
-        async with engine.locked(stack.root_id) as trees:
-            names = await trees.awaiting_signal(stack_id, signal_to(name)) if peers else [name]
-            trees.changes.woken.update((stack_id, each) for each in names)
 
 
 async def mark_unhealthy(engine: Engine, stack: Stack, name: str, unhealthy: bool, reason: str | None) -> None:

@@ -13,12 +13,13 @@ from stoker.engine.coordinator import Build, Start
 from stoker.engine.language import Blueprint
 from stoker.engine.planning.planner import Node
 from stoker.engine.reporting import sinks
-from stoker.engine.requests.validation import validate
+from stoker.engine.requests.preconditions import require_idle, require_room, require_updatable, reread
+from stoker.engine.review import guards
+from stoker.engine.review.validation import validate
 from stoker.engine.store import history, snapshots
 from stoker.engine.store.sinks import subscribe
 from stoker.engine.store.trees import Trees
-from stoker.engine.workflow import protection
-from stoker.schemas.errors import Busy, NotFound, NotSupported, OverLimit, Refusal
+from stoker.schemas.errors import NotSupported, Refusal
 from stoker.schemas.goal import Goal, Identity
 from stoker.schemas.records import Caller, Flag, Stack
 from stoker.schemas.status import Action, Status
@@ -57,7 +58,7 @@ async def create_stack(
 async def update_stack(engine: Engine, caller: Caller, stack: Stack, goal: Goal, options: Options) -> None:
     require_updatable(stack)
     blueprint = await check_goal(engine, caller, goal, stack.identity, options, await engine.blueprint(stack))
-    await protection.check_update(engine, caller, stack, blueprint, options.converge)
+    await guards.check_update(engine, caller, stack, blueprint, options.converge)
     build = await coordinator.prepare_build(engine, blueprint)
     async with engine.locked(stack.root_id) as trees:
         stack = await reread(trees, stack)
@@ -65,7 +66,7 @@ async def update_stack(engine: Engine, caller: Caller, stack: Stack, goal: Goal,
         await start(engine, trees, stack, Action.UPDATE, options, build)
 
 
-async def delete_stack(engine: Engine, caller: Caller, stack: Stack, options: Options) -> None:
+async def delete_stack(engine: Engine, stack: Stack, options: Options) -> None:
     async with engine.locked(stack.root_id) as trees:
         stack = await reread(trees, stack)
         # An abandon that did not finish has handed the objects over all the same.
@@ -75,7 +76,7 @@ async def delete_stack(engine: Engine, caller: Caller, stack: Stack, options: Op
         await start(engine, trees, stack, Action.DELETE, options, flags=flags, also=also)
 
 
-async def run_action(engine: Engine, caller: Caller, stack: Stack, action: Action, options: Options) -> None:
+async def run_action(engine: Engine, stack: Stack, action: Action, options: Options) -> None:
     async with engine.locked(stack.root_id) as trees:
         stack = await reread(trees, stack)
         require_idle(stack)
@@ -110,32 +111,6 @@ async def check_goal(
     )
 
 
-async def reread(trees: Trees, stack: Stack) -> Stack:
-    """The stack as it is under the lock."""
-    await trees.load([stack.id])
-    if trees.stacks[stack.id].deleted_at:
-        raise NotFound(f"The Stack ({stack.name}) could not be found.")
-    return trees.stacks[stack.id]
-
-
-async def require_room(engine: Engine, trees: Trees, project: str) -> None:
-    if await trees.count_stacks(project) >= (most := engine.settings.max_stacks):
-        raise OverLimit(f"The project has as many stacks as it may: {most} (STOKER_MAX_STACKS).")
-
-
-def require_idle(stack: Stack) -> None:
-    if stack.traversal:
-        raise Busy(f"Stack {stack.name} already has an action ({stack.action}) in progress.")
-
-
-def require_updatable(stack: Stack) -> None:
-    if stack.owner:
-        raise NotSupported("Updating a nested stack is not supported: update its root.")
-    if stack.status is not Status.FAILED and stack.action in (Action.SUSPEND, Action.DELETE):
-        when = "suspended" if stack.action is Action.SUSPEND else "deleting"
-        raise NotSupported(f"Updating a stack when it is {when} is not supported.")
-
-
 async def start(
     engine: Engine,
     trees: Trees,
@@ -152,7 +127,7 @@ async def start(
     if options.approved is not None:
         flags.add(Flag.PLANNED)
     if action is Action.DELETE:
-        await protection.check_delete(trees, stack)
+        await guards.check_delete(trees, stack)
     if not stack.owner:
         revision = build.revision if build else None
         await history.record(trees, stack, action, revision, options.username, options.note, options.approved)

@@ -1,1 +1,1 @@
-"""What Heat's API lacks: plans, protection, drift, explanations, imports, moves and takeovers."""
+"""What Heat's API lacks: saved plans, protection, drift, explanations, imports, moves and takeovers."""

@@ -12,11 +12,12 @@ from stoker.engine.context import Engine
 from stoker.engine.language import Blueprint
 from stoker.engine.requests import operations
 from stoker.engine.requests.operations import Options
+from stoker.engine.requests.preconditions import require_updatable, reread
+from stoker.engine.review import guards
+from stoker.engine.review.plan import Difference, Line, Plan, changed_outputs, parameter_differences, tell
+from stoker.engine.review.preview import preview, preview_tree
 from stoker.engine.store import safeguards
-from stoker.engine.workflow import protection
 from stoker.engine.workflow.arrivals import Arrivals
-from stoker.engine.workflow.plan import Difference, Line, Plan, changed_outputs, parameter_differences, tell
-from stoker.engine.workflow.preview import preview, preview_tree
 from stoker.schemas.errors import Busy
 from stoker.schemas.goal import Goal
 from stoker.schemas.records import Caller, Stack
@@ -84,12 +85,12 @@ async def apply(engine: Engine, caller: Caller, stack: Stack, proposal: Proposal
     arrivals = None
     if proposal.moves or proposal.imports:
         planned, arrivals = await _foresee(engine, caller, stack, blueprint, proposal)
-        protection.check_plan(planned)
+        guards.check_plan(planned)
     else:
-        await protection.check_update(engine, caller, stack, blueprint, proposal.options.converge)
+        await guards.check_update(engine, caller, stack, blueprint, proposal.options.converge)
     async with engine.locked(stack.id) as trees:
-        stack = await operations.reread(trees, stack)
-        operations.require_updatable(stack)
+        stack = await reread(trees, stack)
+        require_updatable(stack)
         if (approval or arrivals) and await safeguards.basis(trees.connection, stack.id) != basis:
             raise moved_on
         ids = await arrivals.store(trees, stack) if arrivals else {}
@@ -101,7 +102,7 @@ async def _prepare(engine: Engine, caller: Caller, stack: Stack, proposal: Propo
     """The basis is read first, so that whatever changes during the plan makes it stale."""
     basis = await safeguards.basis(engine.database.pool, stack.id)
     stack = await engine.reads.stacks.one(stack.id) or stack
-    operations.require_updatable(stack)
+    require_updatable(stack)
     now = await engine.blueprint(stack)
     blueprint = await operations.check_goal(engine, caller, proposal.goal, stack.identity, proposal.options, now)
     return basis, stack, blueprint

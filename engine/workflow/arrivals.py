@@ -16,10 +16,11 @@ from stoker.engine.planning import paths
 from stoker.engine.planning.decision import Verdict
 from stoker.engine.planning.desired import Desired
 from stoker.engine.planning.provider import TEMPLATE
+from stoker.engine.requests.preconditions import require_at_rest
+from stoker.engine.review.plan import flattened
+from stoker.engine.review.preview import Change
 from stoker.engine.store import arrivals, loans
 from stoker.engine.store.trees import Trees
-from stoker.engine.workflow.plan import flattened
-from stoker.engine.workflow.preview import Change
 from stoker.resources.outcomes import Failed, NotYet, Transient
 from stoker.schemas.errors import Busy, NotFound, Refusal
 from stoker.schemas.goal import Document, Goal
@@ -78,8 +79,7 @@ class Arrivals:
 
     async def store(self, trees: Trees, root: Stack) -> dict[int, int]:
         """Returns the id of each new row, by the number that stood for it in the plan."""
-        if await trees.has_tasks(root.id):
-            raise Busy(f"Stack {root.name} still has work in progress.")
+        await require_at_rest(trees, root)
         rows = [*self._rows.values(), *(owner for _, owner in self._scaffolds)]
         fresh = [row for row in rows if row.id < 0]
         ids = {row.id: row_id for row, row_id in zip(fresh, await trees.ids(len(fresh)), strict=True)}

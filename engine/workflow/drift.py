@@ -10,10 +10,10 @@ from stoker.engine.binding.tree import Tree
 from stoker.engine.context import Engine
 from stoker.engine.planning import paths
 from stoker.engine.planning.decision import differing
-from stoker.engine.requests.operations import require_idle
+from stoker.engine.requests.preconditions import require_idle
+from stoker.engine.review.plan import Difference
 from stoker.engine.store import watches
 from stoker.engine.store.rows import clean
-from stoker.engine.workflow.plan import Difference
 from stoker.resources.cloud import Refused
 from stoker.resources.outcomes import Failed, Gone, NotYet, Transient
 from stoker.schemas.records import Incarnation, Stack

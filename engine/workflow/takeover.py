@@ -12,6 +12,7 @@ from stoker.engine.context import Engine
 from stoker.engine.planning import paths
 from stoker.engine.requests import handover, operations
 from stoker.engine.requests.operations import Options
+from stoker.engine.requests.preconditions import require_at_rest, require_idle, require_room
 from stoker.engine.store import history, listings, takeovers
 from stoker.engine.store.trees import Trees
 from stoker.schemas.errors import Busy, NotSupported
@@ -105,7 +106,7 @@ async def take_over(
         if earlier := trees.stacks.pop(stack.id, None):
             await _require_unused(engine, trees, earlier)
         if not earlier or earlier.deleted_at:  # else it only takes that one's place
-            await operations.require_room(engine, trees, caller.project)
+            await require_room(engine, trees, caller.project)
         if not dry_run:
             await takeovers.forget(trees.connection, stack.id)
             payload = export.payload()["resources"].get
@@ -116,9 +117,8 @@ async def take_over(
 
 
 async def _require_unused(engine: Engine, trees: Trees, earlier: Stack) -> None:
-    operations.require_idle(earlier)
-    if await trees.has_tasks(earlier.id):
-        raise Busy(f"Stack {earlier.name} still has work in progress.")
+    require_idle(earlier)
+    await require_at_rest(trees, earlier)
     actions = [entry.action for entry in await history.entries(trees.connection, earlier.id)]
     rows = await takeovers.incarnations(trees.connection, engine.database.vault, earlier.id)
     scaled = any(row.physical_id and not (row.state.adopted or row.state.external) for row in rows)  # not in history

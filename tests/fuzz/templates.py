@@ -9,7 +9,7 @@ import atheris
 
 with atheris.instrument_imports(include=["stoker"]):
     from stoker.engine.language import UNBUILT, make_goal
-    from stoker.engine.requests.validation import validate
+    from stoker.engine.review.validation import validate
     from stoker.resources.cloud import Clouds
     from stoker.resources.registry import type_places
     from stoker.schemas.errors import Refusal

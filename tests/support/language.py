@@ -3,7 +3,7 @@
 import pytest
 
 from stoker.engine.language import UNBUILT, bind, make_goal
-from stoker.engine.requests.validation import validate
+from stoker.engine.review.validation import validate
 from stoker.resources.cloud import Clouds
 from stoker.schemas.errors import Refusal
 from stoker.schemas.goal import Identity

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from stoker.engine.language import UNBUILT
-from stoker.engine.requests.validation import describe
+from stoker.engine.review.description import describe
 from stoker.schemas.errors import Forbidden
 from tests.support.language import NOTHING, blueprint_of, hot, refusal, validated, value
 

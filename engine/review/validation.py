@@ -1,31 +1,26 @@
 """Refuses a goal before anything is created, with all that is wrong with it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Iterator
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 
-from stoker.engine.language import UNBUILT, Blueprint, scrub, shown_environment
+from stoker.engine.language import Blueprint, scrub
 from stoker.engine.language.faults import Fault, suggest
 from stoker.engine.language.formats import FORMATS
 from stoker.engine.language.goals import asks_for_zones
 from stoker.engine.language.inputs import ZONES
-from stoker.engine.language.registry import is_template_file
-from stoker.engine.language.views import describe_template
-from stoker.engine.planning.desired import Desired, child_goal, desire, type_of
+from stoker.engine.planning.desired import Desired
 from stoker.engine.planning.inheritance import handed_down
-from stoker.engine.requests.survey import Level, Place, Survey
+from stoker.engine.review.survey import Level, Place, Survey
 from stoker.resources import lookups
 from stoker.resources.cloud import Cloud
-from stoker.resources.composite import Composite, Outline
 from stoker.resources.outcomes import Failed, Transient
-from stoker.schemas.errors import Invalid, OverLimit, Problem, Refusal
+from stoker.schemas.errors import Invalid, Problem, Refusal
 from stoker.schemas.goal import Document, Goal, Identity
 from stoker.schemas.settings import Settings
-from stoker.schemas.values import JsonMap
 
 SMALL = 50  # resources that are checked sooner than a thread could be woken
-MAX_DESCRIBED = 10_000  # nested stacks in one answer
 
 
 async def validate(
@@ -128,34 +123,3 @@ async def _look_up(cloud: Cloud, kind: str, value: str, place: Place) -> Problem
             Fault(f"Error validating value {{}}: {f'no single {kind} has it' if place.hidden else error}", value)
         )
     return None
-
-
-def describe(blueprint: Blueprint, show_nested: bool = False, max_nesting: int = 10) -> JsonMap:
-    """The answer to POST /validate."""
-    environment = shown_environment(blueprint)
-    del environment["encrypted_param_names"]
-    files = {kind: kind for kind in map(blueprint.written_type, blueprint.names) if is_template_file(kind)}
-    environment["resource_registry"] = files | environment["resource_registry"]
-    described = describe_template(blueprint) | {"Environment": environment}
-    if show_nested and (nested := _describe_nested(blueprint, max_nesting, iter(range(MAX_DESCRIBED)))):
-        described["NestedParameters"] = nested
-    return described
-
-
-def _describe_nested(blueprint: Blueprint, levels: int, allowance: Iterator[int]) -> JsonMap:
-    nested = {}
-    for name in blueprint.names:
-        if not isinstance(handler := type_of(blueprint, name)[1], Composite):
-            continue
-        if levels <= 0 or next(allowance, None) is None:
-            raise OverLimit("Recursion depth or the number of nested stacks exceeds the limit.")
-        desired = desire(blueprint, name, UNBUILT, checked=False)
-        if (sample := handler.sample(Outline(desired.properties, desired.update_policy, {}))) is None:
-            continue
-        inner = Blueprint(child_goal(blueprint, desired, sample[0]), blueprint.identity, partial=True)
-        if inner.problems:
-            raise Invalid(inner.problems)
-        nested[name] = {"Type": desired.type} | describe_template(inner)
-        if below := _describe_nested(inner, levels - 1, allowance):
-            nested[name]["NestedParameters"] = below
-    return nested

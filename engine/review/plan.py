@@ -9,7 +9,7 @@ from stoker.engine.language import Blueprint
 from stoker.engine.planning import paths
 from stoker.engine.planning.decision import Verdict, differing
 from stoker.engine.planning.desired import Desired
-from stoker.engine.workflow.preview import Change
+from stoker.engine.review.preview import Change
 from stoker.resources.composite import Composite
 from stoker.schemas.records import Incarnation
 from stoker.schemas.status import Status

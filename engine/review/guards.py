@@ -1,0 +1,37 @@
+"""Refuses a request that would destroy something protected. What is known only later, `lifecycle/consent` stops."""
+
+from stoker.engine.context import Engine
+from stoker.engine.language import Blueprint
+from stoker.engine.planning import paths
+from stoker.engine.review.plan import Plan, tell
+from stoker.engine.review.preview import preview
+from stoker.engine.store import safeguards
+from stoker.engine.store.trees import Trees
+from stoker.schemas.errors import Busy
+from stoker.schemas.records import Caller, Stack
+
+KIND = "ResourceProtected"
+MOST_NAMED = 10
+
+
+async def check_delete(trees: Trees, stack: Stack) -> None:
+    if protected := (await safeguards.of_root(trees.connection, stack.root_id)).protected:
+        await trees.load(stack.ancestors)
+        path = paths.of_stack(stack, trees.stacks)
+        if (guarded := paths.guarding(protected, path)) is not None:
+            raise Busy(f"Stack {stack.name} cannot be deleted: {guarded or 'it'} is protected.", KIND)
+
+
+async def check_update(engine: Engine, caller: Caller, stack: Stack, blueprint: Blueprint, drift: bool = False) -> None:
+    if protected := (await safeguards.of_root(engine.database.pool, stack.id)).protected:
+        check_plan(tell(await preview(engine, caller, blueprint, stack, drift), protected))
+
+
+def check_plan(plan: Plan) -> None:
+    doomed = [
+        f"{'erase' if line.action == 'update' else line.action} {line.path}"
+        for line in plan.resources
+        if line.protected and line.certain
+    ]
+    if doomed:
+        raise Busy(f"The update would destroy what is protected: it would {', '.join(doomed[:MOST_NAMED])}.", KIND)
