@@ -127,7 +127,7 @@ class EngineHost:
         await guests.forget(self.engine.database, self.incarnation.id)
 
 
-async def wake(engine: Engine, stack_id: str, name: str, peers: bool = False) -> None:
+async def wake(engine: "Engine", stack_id: str, name: str, peers: bool = False) -> None:
     """Wake a resource, or else those that wait for a signal to it."""
     if stack := await engine.reads.stacks.one(stack_id):
         async with engine.locked(stack.root_id) as trees:
