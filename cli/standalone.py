@@ -32,7 +32,7 @@ async def run_up(stop: asyncio.Event, host: str, port: int, data_dir: Path | Non
     async with contextlib.AsyncExitStack() as parts:
         folder = parts.enter_context(claim(data_dir or default_folder(cloud_name)))
         listener = parts.enter_context(listen(host, port))
-        _refuse_another(folder / "cloud", home)
+        _refuse_another_cloud(folder / "cloud", home)
         write_private(folder / "url", url_of(listener))
 
         supplied = {"cloud": cloud_name}
@@ -52,10 +52,8 @@ async def run_up(stop: asyncio.Event, host: str, port: int, data_dir: Path | Non
         queue = broker(settings) if settings.amqp_url else MemoryQueue()
         # The sandbox's entry needs no check, so the slow libraries that read it can wait until Stoker is up.
         engine = await parts.enter_async_context((checked_engine if cloud else open_engine)(settings, queue))
-        if cloud:  # clouds give the files that they offer for download the same entry name
-            project = await _own_project(engine)
-            _refuse_another(folder / "project", project)
-            write_private(folder / "project", project)
+        if cloud:
+            await _log_in(engine)
         write_private(folder / "cloud", home)
         await parts.enter_async_context(working(engine, stop))
         await parts.enter_async_context(serving(engine, listener))
@@ -66,17 +64,17 @@ async def run_up(stop: asyncio.Event, host: str, port: int, data_dir: Path | Non
     log.info("stopped")
 
 
-async def _own_project(engine: Engine) -> str:
+async def _log_in(engine: Engine) -> None:
     try:
-        return (await engine.clouds.open(None).account()).project_id
+        await engine.clouds.open(None).account()
     except Failed as error:
         raise CannotStart(error) from None
 
 
-def _refuse_another(record: Path, home: str) -> None:
+def _refuse_another_cloud(record: Path, home: str) -> None:
     """There every object would look already deleted, and the real ones would be forgotten."""
     if record.exists() and (earlier := record.read_text()) != home:
-        raise CannotStart(f"{record.parent} holds stacks of the {record.name} {earlier!r}; give another --data-dir")
+        raise CannotStart(f"{record.parent} holds stacks of the cloud {earlier!r}; give another --data-dir")
 
 
 def _is_set(name: str) -> bool:

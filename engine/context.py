@@ -13,6 +13,7 @@ from stoker.engine.reporting import metrics, notifications
 from stoker.engine.store import traces
 from stoker.engine.store.database import Database, open_database
 from stoker.engine.store.documents import Documents, stored_size
+from stoker.engine.store.home import require_home
 from stoker.engine.store.keys import unlock
 from stoker.engine.store.migrate import require_current
 from stoker.engine.store.reads import Reads
@@ -90,7 +91,7 @@ async def open_engine(settings: Settings, queue: Queue) -> AsyncIterator[Engine]
         database = await closing.enter_async_context(open_database(settings))
         await require_current(database)
         await unlock(database)
-        clouds = Clouds(settings)
+        clouds = Clouds(settings, partial(require_home, database) if settings.auth == "token" else None)
         closing.push_async_callback(clouds.close)
         await queue.start()
         closing.push_async_callback(queue.close)

@@ -17,7 +17,7 @@ from stoker.resources.cloud import services
 from stoker.resources.cloud.errors import Reply, refusal
 from stoker.resources.cloud.polls import LISTED_FOR_ONE, Polls, Sighting
 from stoker.resources.cloud.sharing import Shared
-from stoker.resources.cloud.tokens import Account, Token, Tokens, credential_key
+from stoker.resources.cloud.tokens import Account, Token, Tokens, Vet, credential_key
 from stoker.resources.outcomes import Failed, Gone, Transient
 from stoker.schemas.settings import Settings
 from stoker.schemas.values import Json, JsonMap
@@ -51,8 +51,8 @@ class _Place(NamedTuple):
 class Clouds:
     """What the calls of one process share: connections, tokens, limits and caches."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, vet: Vet | None = None) -> None:
+        self.settings, self._vet = settings, vet
         self.polls = Polls()
         self.results: Shared[Any] = Shared(10_000, 300)
         self._link: _Link | None = None
@@ -80,7 +80,7 @@ class Clouds:
                     raise Failed("Stoker has no cloud to call: STOKER_CLOUD is not set.")
                 login, make_transport = await asyncio.to_thread(_load, settings.cloud)
                 transport = make_transport(login.tls, settings.cloud_concurrency, settings.cloud_timeout_seconds)
-                self._link = _Link(transport, Tokens(login, transport, settings.region, settings.interface))
+                self._link = _Link(transport, Tokens(login, transport, settings.region, settings.interface, self._vet))
             return self._link
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Hashable, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
@@ -31,6 +31,10 @@ class Account(NamedTuple):
     project_domain_id: str
 
 
+Vet = Callable[[Account], Awaitable[None]]
+"""Is shown Stoker's own account at each login, and may raise to keep it from being used."""
+
+
 @dataclass(frozen=True, slots=True)
 class Token:
     text: str = field(repr=False)
@@ -44,7 +48,10 @@ def credential_key(credential: JsonMap | None) -> Hashable:
 
 
 class Tokens:
-    def __init__(self, login: "Login", transport: "Transport", region: str | None, interface: str | None) -> None:
+    def __init__(
+        self, login: "Login", transport: "Transport", region: str | None, interface: str | None, vet: Vet | None
+    ) -> None:
+        self._vet = vet
         self._login = login
         self._transport = transport
         self._region = region or login.region
@@ -73,7 +80,10 @@ class Tokens:
 
     async def _obtain(self, credential: JsonMap | None) -> Token:
         if credential is None:
-            return self._token(*await asyncio.to_thread(self._login.authenticate))
+            token = self._token(*await asyncio.to_thread(self._login.authenticate))
+            if self._vet:
+                await self._vet(token.account)
+            return token
         if trust_id := credential.get("trust_id"):
             own = await self.get(None)
             reply = await self._use_trust(own, trust_id)

@@ -11,7 +11,9 @@ from stoker.cli.process import CannotStart, load_settings
 from stoker.engine.queue.rabbit import RabbitQueue
 from stoker.engine.store.migrate import upgrade
 from stoker.schemas.errors import Unavailable
+from tests.support.client import Client
 from tests.support.processes import BIN, run, variables
+from tests.support.stories import net, template
 
 PASSWORD = "hunter2"
 SETTINGS = {"secret_key": "k" * 32, "token": "t", "database_url": "postgresql://", "amqp_url": "amqp://127.0.0.1"}
@@ -92,7 +94,7 @@ async def test_a_folder_whose_stacks_are_on_another_cloud(tmp_path):
     assert "stacks of the cloud 'sandbox'" in await complaint("up", "--port", 0, "--data-dir", tmp_path)
 
 
-async def test_an_entry_that_now_leads_to_another_project(sandbox, database_url, tmp_path, processes):
+async def test_an_entry_that_now_leads_to_another_project(sandbox, database_url, tmp_path, processes, http):
     up = "up", "--port", 0, "--data-dir", tmp_path / "data", "--cloud", "openstack"
     settings = {"database_url": database_url, "amqp_url": None}
 
@@ -103,6 +105,7 @@ async def test_an_entry_that_now_leads_to_another_project(sandbox, database_url,
         return {"OS_CLIENT_CONFIG_FILE": str(tmp_path / "clouds.yaml")} | variables(SETTINGS | settings)
 
     first = await processes.start(*up, env=account("demo", "demo")).said("export OS_TOKEN")
+    await Client(http, (tmp_path / "data/url").read_text(), SETTINGS["token"]).create(template(net=net()))
     assert await first.stop() == 0
     for name, password, cause in ("alt", "alt", "holds stacks of the project"), ("demo", PASSWORD, "cannot log in"):
         outcome = await run("stoker", *up, env=account(name, password))

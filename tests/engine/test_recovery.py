@@ -33,6 +33,20 @@ async def test_an_object_that_cannot_be_looked_at_is_not_taken_for_broken(stoker
     assert await ids(stack) == before
 
 
+async def test_an_account_in_another_project_does_not_take_the_objects_for_gone(start_stoker, sandbox):
+    stoker = await start_stoker(retry_seconds=0)
+    stack = await stoker.create(template(net=net()))
+    await stoker.engine.database.pool.execute("UPDATE home SET project = 'elsewhere'")
+    await stoker.engine.clouds.close()  # so that it logs in again
+
+    await stack.delete(expect="DELETE_FAILED")
+
+    assert "holds stacks of the project elsewhere" in await stack.reason()
+    assert await stack.physical_id("net") in sandbox.objects("networks")
+    await stoker.engine.database.pool.execute("DELETE FROM home")
+    await stack.delete()
+
+
 async def test_an_object_whose_delete_was_accepted_is_never_taken_back(stoker, sandbox):
     stack = await stoker.create(template(net=net()))
     doomed = await stack.physical_id("net")

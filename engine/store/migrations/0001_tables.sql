@@ -169,6 +169,12 @@ CREATE TABLE listener (
     url    text NOT NULL
 );
 
+-- In token mode, the cloud's project in which the objects are. It has one row at most.
+CREATE TABLE home (
+    single  boolean PRIMARY KEY DEFAULT true CHECK (single),
+    project text NOT NULL
+);
+
 CREATE TABLE software_configs (
     id          text COLLATE "C" PRIMARY KEY,
     project     text COLLATE "C" NOT NULL,
