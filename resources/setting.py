@@ -1,6 +1,6 @@
 """The life cycle of a setting on objects that exist without it, such as a project's limits."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import ClassVar
 from urllib.parse import quote
@@ -38,6 +38,7 @@ class QuotaSet(Setting):
     path: ClassVar[str] = "/os-quota-sets"
     envelope: ClassVar[str] = "quota_set"
     defaults_at: ClassVar[str] = "defaults"  # under the project's URL
+    wire: ClassVar[Mapping[str, str]] = {}  # the service's name for a limit, where it differs
 
     def validate(self, properties: JsonMap) -> Iterable[str]:
         if properties.keys() <= PROJECT.keys():
@@ -50,12 +51,17 @@ class QuotaSet(Setting):
         """A limit that the template no longer sets goes back to the default."""
         wanted = {name: value for name, value in resource.properties.items() if name not in PROJECT}
         if dropped := resource.changed - resource.properties.keys():
-            defaults = await resource.cloud.get(self.service, f"{self._url(resource)}/{self.defaults_at}")
-            wanted |= {name: defaults[self.envelope][name] for name in dropped}
-        kept = (await resource.cloud.put(self.service, self._url(resource), {self.envelope: wanted}))[self.envelope]
+            wanted |= await self.defaults(resource, dropped)
+        body = {self.wire.get(name, name): value for name, value in wanted.items()}
+        kept = (await resource.cloud.put(self.service, self._url(resource), {self.envelope: body}))[self.envelope]
         # A service that takes its limits from Keystone answers as if it had made the change.
-        if ignored := sorted(name for name in wanted if kept.get(name) != wanted[name]):
+        if ignored := sorted(name for name in body if body[name] not in (None, kept.get(name))):
             raise Failed(f"The {self.service} service did not set these limits: {', '.join(ignored)}.")
+
+    async def defaults(self, resource: Existing, names: Collection[str]) -> JsonMap:
+        """The values that undo these limits."""
+        shown = await resource.cloud.get(self.service, f"{self._url(resource)}/{self.defaults_at}")
+        return {name: shown[self.envelope][name] for name in names}
 
     async def delete(self, resource: Existing) -> None:
         await resource.cloud.delete(self.service, self._url(resource))
@@ -65,7 +71,7 @@ class QuotaSet(Setting):
 
     async def live_properties(self, resource: Existing) -> JsonMap:
         shown = await self.attribute(resource, "show")
-        return {name: shown[name] for name in resource.properties if name in shown}
+        return {name: shown[field] for name in resource.properties if (field := self.wire.get(name, name)) in shown}
 
     def _url(self, resource: Existing) -> str:
         return f"{self.path}/{quote(resource.properties['project'], safe='')}"
