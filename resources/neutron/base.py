@@ -2,14 +2,13 @@
 
 import ipaddress
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from typing import ClassVar
 
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.markers import InDescription, Marker
-from stoker.resources.outcomes import Conflict, Gone
+from stoker.resources.outcomes import Conflict
 from stoker.resources.rest import RestType, States
-from stoker.schemas.properties import Property
+from stoker.schemas.properties import Attribute, Property, Schema
 from stoker.schemas.values import UNKNOWN, Json, JsonMap
 
 NETWORK = "network"
@@ -20,6 +19,7 @@ SELF_CLEARING = ("network:dhcp", "network:distributed")  # ports that Neutron re
 
 NAME = Property("string", "Its name. Left out, one is made from the names of the stack and the resource.", update=True)
 DESCRIPTION = Property("string", "A note about it.", update=True)
+NAMED = {"name": NAME, "description": DESCRIPTION}
 ADMIN_STATE = Property("boolean", "Whether it is switched on.", default=True, update=True)
 OWNER = Property("string", "The project that owns it, which only an administrator may choose.")
 TAGS = Property("list", "Its tags.", update=True, items=Property("string"))
@@ -102,6 +102,12 @@ class NeutronType(RestType):
         await self.call(resource, "PUT", f"{self.url(resource)}/tags", {"tags": tags})
 
 
+def echoed(schema: Schema) -> dict[str, Attribute]:
+    """An attribute for each property, and the owner."""
+    same = {name: Attribute(each.type, each.description, secret=each.secret) for name, each in schema.items()}
+    return same | {"tenant_id": Attribute("string", "The project that owns it.")}
+
+
 def plain_fields(kind: RestType, properties: JsonMap) -> JsonMap:
     """Without the properties that are not fields. An empty reference is none."""
     return {
@@ -182,14 +188,3 @@ async def ever_asked(resource: Draft, key: str, wanted: Sequence[Json], before: 
         resource.data[key] = asked
         await resource.checkpoint()
     return list(asked)
-
-
-async def schedule_on(resource: Existing, wanted: Sequence[str], url: str, agents: str, hosted: str, key: str) -> None:
-    """Have exactly the `wanted` agents host a network or a router."""
-    cloud = resource.cloud
-    current = {agent["id"] for agent in await cloud.list(NETWORK, f"{url}/{agents}", "agents")}
-    for agent in current.difference(wanted):  # first, since a plain router can be on one agent only
-        with suppress(Gone):
-            await cloud.delete(NETWORK, f"/agents/{agent}/{hosted}/{resource.id}")
-    for agent in set(wanted) - current:
-        await cloud.post(NETWORK, f"/agents/{agent}/{hosted}", {key: resource.id})

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from stoker.resources.markers import Unmarked
 from stoker.resources.neutron import base
-from stoker.resources.neutron.vpn import echoed
 from stoker.schemas.properties import Property
 from stoker.schemas.values import JsonMap
 
@@ -18,7 +17,7 @@ class Label(base.NeutronType):
         "description": replace(base.DESCRIPTION, update=False),
         "shared": Property("boolean", "Whether it counts for every project.", default=False),
     }
-    attributes = echoed(properties)
+    attributes = base.echoed(properties)
 
 
 class Rule(base.NeutronType):
@@ -31,7 +30,7 @@ class Rule(base.NeutronType):
         "direction": Property("string", "Which way it goes.", default="ingress", allowed=("ingress", "egress")),
         "excluded": Property("boolean", "Whether this traffic is left out of the count.", default=False),
     }
-    attributes = echoed(properties)
+    attributes = base.echoed(properties)
 
     def claims(self, properties: JsonMap) -> Iterable[str]:
         """Of a label's rules, no two that count the same way may overlap."""

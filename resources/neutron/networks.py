@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from stoker.resources.contract import Existing
 from stoker.resources.neutron import base
+from stoker.resources.neutron.agents import Hosted
 from stoker.resources.neutron.base import NETWORK, NeutronType
 from stoker.resources.outcomes import Conflict
 from stoker.schemas.properties import Attribute, Property
@@ -40,8 +41,9 @@ class Network(NeutronType):
         return await super().attribute(resource, name)
 
 
-class Net(Network):
+class Net(Network, Hosted):
     description = "A layer 2 network."
+    agent = "dhcp"
     wire = {"qos_policy": "qos_policy_id", "dhcp_agent_ids": None}
     properties = {
         "name": base.NAME,
@@ -71,20 +73,6 @@ class Net(Network):
         for name in specs if isinstance(specs, dict) else ():
             if name in self.properties:
                 yield f"{name} not allowed in value_specs"
-
-    async def configure(self, resource: Existing) -> None:
-        await super().configure(resource)
-        if resource.properties.get("dhcp_agent_ids"):
-            await self._schedule(resource)
-
-    async def update(self, resource: Existing) -> None:
-        await super().update(resource)
-        if "dhcp_agent_ids" in resource.changed:
-            await self._schedule(resource)
-
-    async def _schedule(self, resource: Existing) -> None:
-        agents = resource.properties.get("dhcp_agent_ids", ())
-        await base.schedule_on(resource, agents, self.url(resource), "dhcp-agents", "dhcp-networks", "network_id")
 
 
 class ProviderNet(Network):

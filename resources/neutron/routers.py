@@ -7,6 +7,7 @@ from dataclasses import replace
 from stoker.resources import lookups
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.neutron import base, order
+from stoker.resources.neutron.agents import Hosted
 from stoker.resources.neutron.base import NETWORK
 from stoker.resources.neutron.links import Link
 from stoker.resources.neutron.ports import FIXED_IP
@@ -23,10 +24,11 @@ GATEWAY_FIELDS = {
 }
 
 
-class Router(base.NeutronType):
+class Router(Hosted):
     description = "A router between subnets, and from them to an external network."
     path, envelope = "/routers", "router"
     states = base.STATES
+    agent = "l3"
     wire = {"l3_agent_ids": None, "l3_agent_id": None}
     set_once = ("availability_zone_hints",)
     properties = {
@@ -83,16 +85,6 @@ class Router(base.NeutronType):
     async def update_body(self, resource: Existing) -> JsonMap:
         return await _with_gateway(resource, await super().update_body(resource))
 
-    async def configure(self, resource: Existing) -> None:
-        await super().configure(resource)
-        if resource.properties.get("l3_agent_ids"):
-            await self._schedule(resource)
-
-    async def update(self, resource: Existing) -> None:
-        await super().update(resource)
-        if "l3_agent_ids" in resource.changed:
-            await self._schedule(resource)
-
     async def release(self, resource: Existing) -> bool:
         await self.change(resource, {GATEWAY: {}})
         return True
@@ -118,10 +110,6 @@ class Router(base.NeutronType):
         with_id = wanted | {"network": await lookups.resolve(resource.cloud, "neutron.network", wanted["network"])}
         live = await super().live_properties(replace(resource, properties=resource.properties | {GATEWAY: with_id}))
         return live | {GATEWAY: wanted} if live[GATEWAY] == with_id else live
-
-    async def _schedule(self, resource: Existing) -> None:
-        agents = resource.properties.get("l3_agent_ids", ())
-        await base.schedule_on(resource, agents, self.url(resource), "l3-agents", "l3-routers", "router_id")
 
 
 async def _with_gateway(resource: Draft, body: JsonMap) -> JsonMap:

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.neutron import base, order
+from stoker.resources.neutron.base import NAMED, echoed
 from stoker.resources.outcomes import Conflict, MustReplace, NotYet
 from stoker.resources.rest import States
-from stoker.schemas.properties import Attribute, Property, Schema
+from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import Json, JsonMap
 
 # A service stays PENDING_CREATE until it has a connection, so waiting for more would never end.
-STATES = States(ready={"ACTIVE", "DOWN", "PENDING_CREATE"}, busy={"PENDING_UPDATE"}, error={"ERROR"})
+STATES = States(ready={"ACTIVE", "DOWN", "PENDING_CREATE"}, busy={"BUILD", "PENDING_UPDATE"}, error={"ERROR"})
 AES_MODES = ("", "-ctr", *(f"-{mode}-{tag}" for mode in ("ccm", "gcm") for tag in (8, 12, 16)))
-NAMED = {"name": base.NAME, "description": base.DESCRIPTION}
 ALGORITHMS = {
     "auth_algorithm": Property(
         "string",
@@ -50,12 +50,6 @@ DEAD_PEERS = {
     "interval": Property("integer", "Seconds between probes.", default=30),
     "timeout": Property("integer", "Seconds of silence after which it is dead.", default=120),
 }
-
-
-def echoed(schema: Schema) -> dict[str, Attribute]:
-    """An attribute for each property, and the owner."""
-    same = {name: Attribute(each.type, each.description, secret=each.secret) for name, each in schema.items()}
-    return same | {"tenant_id": Attribute("string", "The project that owns it.")}
 
 
 class Policy(base.NeutronType):
@@ -137,7 +131,7 @@ class VPNService(Pending):
 class SiteConnection(Pending):
     description = "A tunnel to one other site. It is complete when it is set up, whether or not the peer answers."
     path, envelope = "/vpn/ipsec-site-connections", "ipsec_site_connection"
-    states = replace(STATES, ready={"ACTIVE", "DOWN"}, busy={"PENDING_CREATE", "PENDING_UPDATE"})
+    states = replace(STATES, ready={"ACTIVE", "DOWN"}, busy={"PENDING_CREATE", *STATES.busy})
     properties = NAMED | {
         "admin_state_up": base.ADMIN_STATE,
         "peer_address": Property("string", "The other site's public address or name.", required=True),

@@ -5,6 +5,7 @@ import pytest
 from tests.support.compute import server
 from tests.support.networking import attr, hot, need_admin, neutron, ref, routed_network, shown, small_network
 from tests.support.optional import drifted, exists, physical_ids
+from tests.support.waiting import eventually
 
 PORTS = {name: neutron("Port", network=ref("net")) for name in ("one", "two")}
 CIPHERS = {"auth_algorithm": "sha256", "encryption_algorithm": "aes-256", "lifetime": {"units": "seconds", "value": 90}}
@@ -153,3 +154,32 @@ async def test_a_chain_and_its_group_hand_their_parts_to_their_successors(stoker
     assert chain["chain_parameters"]["correlation"] == "nsh"
     assert (await shown(cloud, "sfc/port_pair_groups", stack, "new"))["port_pairs"] == [ids["pair"]]
     await stack.delete()
+
+
+async def test_a_chain_whose_steps_were_swapped_by_hand_is_put_back_in_order(stoker, cloud, need):
+    await need("sfc")
+    parts = small_network()
+    for step in "ab":
+        parts[f"port_{step}"] = neutron("Port", network=ref("net"), device_id="an-appliance")
+        parts[f"pair_{step}"] = neutron("PortPair", ingress=ref(f"port_{step}"), egress=ref(f"port_{step}"))
+        parts[step] = neutron("PortPairGroup", port_pairs=[ref(f"pair_{step}")])
+    stack = await stoker.create(hot(**parts, chain=neutron("PortChain", port_pair_groups=[ref("a"), ref("b")])))
+    ids = await physical_ids(stack)
+    swapped = {"port_chain": {"port_pair_groups": [ids["b"], ids["a"]]}}
+    await cloud.put("network", f"/sfc/port_chains/{ids['chain']}", swapped)
+    assert await drifted(stack) == {"chain"}
+    assert (await shown(cloud, "sfc/port_chains", stack, "chain"))["port_pair_groups"] == [ids["a"], ids["b"]]
+    await stack.delete()
+
+
+async def test_a_tunnel_that_is_being_built_is_waited_for(stoker, sandbox, names):
+    sandbox.pace("ipsec_site_connections", ready=600)
+    policies = {"ike": neutron("IKEPolicy"), "ipsec": neutron("IPsecPolicy")}
+    tunnel = neutron("IPsecSiteConnection", **TUNNEL | {"peer_id": "slow"})
+    stack = await stoker.create(hot(**service(names), **policies, tunnel=tunnel), expect=None)
+    tunnels = sandbox.objects("ipsec_site_connections")
+    found = await eventually(lambda: next((each for each in tunnels.values() if each["peer_id"] == "slow"), None))
+    found["status"], looks = "BUILD", len(sandbox.calls_to("GET", found["id"]))
+    await eventually(lambda: len(sandbox.calls_to("GET", found["id"])) > looks)
+    found["status"] = "DOWN"
+    await stack.wait("CREATE_COMPLETE")

@@ -1,4 +1,4 @@
-"""Traffic that is copied to a port (Tap as a Service), or led through a chain of them (service function chaining)."""
+"""Service function chaining: traffic that is led through servers in turn."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
@@ -6,23 +6,15 @@ from typing import ClassVar
 
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.neutron import base, order
-from stoker.resources.neutron.vpn import NAMED
-from stoker.resources.rest import States
+from stoker.resources.neutron.base import NAMED
 from stoker.schemas.properties import Property
 from stoker.schemas.values import Json, JsonMap
 
-TAP_NAMED = {name: replace(declared, default="") for name, declared in NAMED.items()}
-# DOWN until an agent has set it up, which it cannot while the port is not plugged in.
-TAP_STATES = States(ready={"ACTIVE", "DOWN"}, busy={"PENDING_CREATE", "PENDING_UPDATE"}, error={"ERROR"})
 PORT_NUMBERS = {
     f"{end}_port_range_{bound}": Property("integer", f"The {word} {end} port number.", range=(1, 65535))
     for end in ("source", "destination")
     for bound, word in (("min", "lowest"), ("max", "highest"))
 }
-
-
-def _port(meaning: str, *, required: bool = True) -> Property:
-    return Property("string", meaning, required=required, refers_to="neutron.port")
 
 
 def _ids(meaning: str, kind: str) -> Property:
@@ -31,27 +23,6 @@ def _ids(meaning: str, kind: str) -> Property:
 
 def _held(role: str, ids: Json) -> list[str]:
     return [f"{role} {each}" for each in ids] if isinstance(ids, list) else []
-
-
-class TapService(base.NeutronType):
-    description = "A port that receives copies of other ports' traffic."
-    path, envelope = "/taas/tap_services", "tap_service"
-    states = TAP_STATES
-    wire = {"port": "port_id"}
-    properties = TAP_NAMED | {"port": _port("Where the copies go.")}
-
-
-class TapFlow(base.NeutronType):
-    description = "Copies one port's traffic to a tap service."
-    path, envelope = "/taas/tap_flows", "tap_flow"
-    states = TAP_STATES
-    wire = {"port": "source_port", "tap_service": "tap_service_id"}
-    properties = TAP_NAMED | {
-        "port": _port("The port that is listened to."),
-        "tap_service": Property("string", "The tap service.", required=True, refers_to="neutron.taas.tap_service"),
-        "direction": Property("string", "Which traffic is copied.", default="BOTH", allowed=("IN", "OUT", "BOTH")),
-        "vlan_filter": Property("string", "Only these VLANs, such as 9,18-27.", pattern=r"\d+(-\d+)?(,\d+(-\d+)?)*"),
-    }
 
 
 class Correlated(base.NeutronType):
@@ -69,8 +40,10 @@ class PortPair(Correlated):
     path, envelope = "/sfc/port_pairs", "port_pair"
     parameters = "service_function_parameters"
     properties = NAMED | {
-        "ingress": _port("The way in."),
-        "egress": _port("The way out, which may be the same port."),
+        "ingress": Property("string", "The way in.", required=True, refers_to="neutron.port"),
+        "egress": Property(
+            "string", "The way out, which may be the same port.", required=True, refers_to="neutron.port"
+        ),
         "service_function_parameters": Property("map", "Settings for the driver.", default={"correlation": None}),
     }
 
@@ -108,8 +81,8 @@ class FlowClassifier(base.NeutronType):
         "source_ip_prefix": Property("string", "The block that it comes from.", custom="net_cidr"),
         "destination_ip_prefix": Property("string", "The block that it goes to.", custom="net_cidr"),
         **PORT_NUMBERS,
-        "logical_source_port": _port("The port that it comes from.", required=False),
-        "logical_destination_port": _port("The port that it goes to.", required=False),
+        "logical_source_port": Property("string", "The port that it comes from.", refers_to="neutron.port"),
+        "logical_destination_port": Property("string", "The port that it goes to.", refers_to="neutron.port"),
         "l7_parameters": Property("map", "Conditions on its content, for the driver."),
     }
 
