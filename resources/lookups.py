@@ -15,6 +15,7 @@ UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 KEYSTONE_ID = re.compile(r"[0-9a-f]{32}")  # to any other service, that is a name
 NAME_IN_DOMAIN = re.compile(r"(.+)\{(.+)\}")  # Keystone's "name{domain}"
 CANDIDATES_SHOWN = 10
+EXACTLY = "eq:"  # without it, Glance takes what precedes a colon in a name for an operator
 PRIVATE_TOO = {"is_public": "None"}  # unasked, Nova and Cinder list only what is public, even to an admin
 
 
@@ -27,8 +28,10 @@ class Kind:
     id: str = "id"
     name: str = "name"
     name_filter: str | None = "name"  # None where the service cannot filter, or reads the value as a pattern
+    operator: str = ""  # put before the name in that filter
     inner: str | None = None  # the envelope around each item of the list
     query: Mapping[str, str] | None = None
+    hidden: Mapping[str, str] | None = None  # the query for those that the usual list leaves out
     owner: str | None = None  # of several with one name, the one whose field holds the caller's project is meant
     in_domain: bool = False
 
@@ -70,9 +73,8 @@ KINDS: dict[str, Kind] = {
     "nova.flavor": Kind("Flavor", "compute", "/flavors", "flavors", name_filter=None, query=PRIVATE_TOO),
     "nova.keypair": Kind("Key", "compute", "/os-keypairs", "keypairs", id="name", name_filter=None, inner="keypair"),
     "nova.server": Kind("Server", "compute", "/servers", "servers", name_filter=None),
-    "nova.server_group": Kind("Server Group", "compute", "/os-server-groups", "server_groups", name_filter=None),
     "nova.host": Kind("Host", "compute", "/os-services", "services", "host", "host", query={"binary": "nova-compute"}),
-    "glance.image": Kind("Image", "image", "/images", "images"),
+    "glance.image": Kind("Image", "image", "/images", "images", operator=EXACTLY, hidden={"os_hidden": "true"}),
     "cinder.volume": Kind("Volume", "block-storage", "/volumes", "volumes"),
     "cinder.snapshot": Kind("VolumeSnapshot", "block-storage", "/snapshots", "snapshots"),
     "cinder.backup": Kind("Volume backup", "block-storage", "/backups", "backups"),
@@ -176,7 +178,12 @@ async def _search(cloud: Cloud, kind: Kind, value: str) -> str:
     name, query = value, dict(kind.query or {})
     if kind.in_domain and (parts := NAME_IN_DOMAIN.fullmatch(value)):
         name, query["domain_id"] = parts[1], await resolve(cloud, "keystone.domain", parts[2])
-    listed = await _list(cloud, kind, query | ({kind.name_filter: name} if kind.name_filter else {}))
+    if kind.name == kind.id and await _is_id(cloud, kind, name):  # with no filter, the list may be cut short
+        return name
+    narrowed = query | ({kind.name_filter: kind.operator + name} if kind.name_filter else {})
+    listed = await _list(cloud, kind, narrowed)
+    if kind.hidden and not listed:
+        listed = await _list(cloud, kind, {**narrowed, **kind.hidden})
     matches = [item for item in listed if item[kind.id] == name] or [
         item for item in listed if item.get(kind.name) == name
     ]

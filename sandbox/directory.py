@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import ClassVar
 
 from stoker.sandbox.collection import Collection
@@ -16,6 +17,16 @@ class Entries(Collection):
     owner = None
     unique: ClassVar[tuple[str, ...]] = ()  # no two have all these fields alike
     refers: ClassVar[Mapping[str, str]] = {}  # a field, and the table whose id it holds
+    filters: ClassVar[tuple[str, ...] | None] = None  # all that a list's query may hold. None: anything
+    pages: ClassVar[bool] = False  # a list heeds the marker. The others link to a next page all the same
+
+    def handle_list(self, call: Call) -> Json:
+        if self.filters and (unknown := sorted(call.query.keys() - self.filters)):
+            raise Refuse(400, f"Additional properties are not allowed ('{unknown[0]}' was unexpected)")
+        query = {name: values for name, values in call.query.items() if name != "marker" or self.pages}
+        page = super().handle_list(replace(call, query=query))
+        links = page.pop(f"{self.table}_links", None)
+        return page | ({"links": {"next": links[0]["href"]}, "truncated": True} if links else {"links": {"next": None}})
 
     def new_id(self) -> str:
         return uuid.uuid4().hex
@@ -51,6 +62,7 @@ class Entries(Collection):
 class Domains(Entries):
     table, path, envelope = "domains", "/domains", "domain"
     required = unique = ("name",)
+    pages = True
     defaults = {"description": "", "enabled": True}
 
     def on_delete(self, caller: Caller, found: JsonMap) -> None:
@@ -68,6 +80,7 @@ class InDomain(Entries):
     required = ("name",)
     unique = ("name", "domain_id")
     refers = {"domain_id": "domains"}
+    pages = True
 
 
 class Projects(InDomain):
@@ -99,6 +112,7 @@ class Groups(InDomain):
 class Roles(InDomain):
     table, path, envelope = "roles", "/roles", "role"
     defaults = {"domain_id": None}
+    filters = ("name", "domain_id")
 
     def handle_list(self, call: Call) -> Json:
         """Those of a domain are listed only when it is asked for."""
@@ -133,6 +147,7 @@ class Endpoints(Entries):
     required = ("service_id", "interface", "url")
     defaults = {"enabled": True, "region_id": None}
     refers = {"service_id": "services", "region_id": "regions"}
+    filters = ("interface", "service_id", "region_id")
 
 
 class Directory(Service):

@@ -1,5 +1,7 @@
 """The simulated Glance. An image's data is counted and thrown away, and nothing is ever downloaded."""
 
+from dataclasses import replace
+
 from stoker.sandbox.collection import Collection
 from stoker.sandbox.service import ADMIN, Answer, Call, Caller, Refuse, Service, require_admin
 from stoker.sandbox.world import fixed_id
@@ -43,6 +45,11 @@ class Images(Collection):
     def matches(self, shown: JsonMap, name: str, wanted: list[str]) -> bool:
         """Any other filter is one on a property."""
         name = "tags" if name == "tag" else name
+        if name == "name" and ":" in wanted[-1]:
+            operator, _, text = wanted[-1].partition(":")
+            if operator != "eq":
+                raise Refuse(400, f"Unable to filter by unknown operator '{operator}'.")
+            wanted = [text]
         return name == "sort" or (name in shown and super().matches(shown, name, wanted))
 
     def not_found(self, object_id: str) -> Refuse:
@@ -69,8 +76,11 @@ class Images(Collection):
         return fields
 
     def handle_list(self, call: Call) -> Json:
-        page = super().handle_list(call)
+        page = super().handle_list(replace(call, query={"os_hidden": ["false"], **call.query}))
         links = page.pop("images_links", None)
+        if "visibility" not in call.query:
+            mine = call.caller.project_id
+            page["images"] = [i for i in page["images"] if i["visibility"] != "community" or i["owner"] == mine]
         return page | ({"next": "/v2/images?" + links[0]["href"].partition("?")[2]} if links else {})
 
     def handle_update(self, call: Call) -> Json:

@@ -1,9 +1,9 @@
 """A volume's snapshot is a backup, because Cinder's own snapshots cannot outlive their volume."""
 
-import secrets
 from contextlib import suppress
 
 from stoker.resources.contract import Existing
+from stoker.resources.copies import copy_once
 from stoker.resources.outcomes import Gone
 from stoker.resources.rest import States
 from stoker.schemas.status import Action
@@ -13,20 +13,16 @@ _STATES = States(ready={"available"}, busy={"creating"}, error={"error"}, reason
 
 
 async def save(resource: Existing) -> None:
-    """The name is chosen and stored first, so that the backup is found again if Cinder's reply is lost."""
-    cloud, progress = resource.cloud, resource.progress
-    if "backup_name" not in progress:
-        progress["backup_name"] = f"{resource.physical_name[-240:]}-{secrets.token_hex(4)}"
-        await resource.checkpoint()
-    if "backup" not in progress:
-        name = {"name": progress["backup_name"]}
-        found = await cloud.list("block-storage", "/backups", "backups", query=name)
-        body = {"backup": {"volume_id": resource.id, "force": True, **name}}
-        backup = found[0] if found else (await cloud.post("block-storage", "/backups", body))["backup"]
-        progress["backup"] = resource.data[SAVED] = backup["id"]
-        await resource.checkpoint()
+    cloud = resource.cloud
+
+    async def find_or_make(name: str) -> str:
+        found = await cloud.list("block-storage", "/backups", "backups", query={"name": name})
+        body = {"backup": {"volume_id": resource.id, "force": True, "name": name}}
+        return str((found[0] if found else (await cloud.post("block-storage", "/backups", body))["backup"])["id"])
+
+    backup_id = await copy_once(resource, SAVED, find_or_make)
     try:
-        backup = (await cloud.get("block-storage", f"/backups/{progress['backup']}"))["backup"]
+        backup = (await cloud.get("block-storage", f"/backups/{backup_id}"))["backup"]
     except Gone:  # the volume is not
         backup = {"status": "deleted"}
     _STATES.require(Action.CREATE, backup, "volume's backup")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 
+from stoker.resources import copies
 from stoker.resources.cinder import attaching, backups
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.markers import InMetadata
@@ -12,7 +13,9 @@ from stoker.resources.rest import RestType, States
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import UNKNOWN, Json, JsonMap
 
-BUSY = attaching.MOVING | attaching.WORKING
+OFFERED = "awaiting-transfer"  # to another project
+AT_REST = {"available", "in-use", "reserved", OFFERED}
+BUSY = (attaching.MOVING | attaching.WORKING) - AT_REST
 SOURCES = ("snapshot_id", "image", "source_volid")
 DETACHED = "detached"  # in `data`: the attachments that an update undid, and has to make again
 
@@ -25,7 +28,7 @@ class Volume(RestType):
     holds_data = True
     marker = InMetadata(filtered=True)
     states = States(
-        ready={"available", "in-use", "reserved"},
+        ready=AT_REST,
         busy=BUSY,
         error={"error", "error_extending", "error_restoring", "error_backing-up", "error_deleting"},
         undeletable={"error_deleting"},
@@ -145,16 +148,18 @@ class Volume(RestType):
 
     async def delete(self, resource: Existing) -> None:
         volume = await self.fetch(resource)
-        if volume["status"] in BUSY - {"reserved"}:
+        if volume["status"] in BUSY:
             raise NotYet(f"The volume is {volume['status']}")
         if volume["attachments"] or volume["status"] == "reserved":
             holders = ", ".join(attachment["server_id"] for attachment in volume["attachments"]) or "a server"
             raise Conflict(f"The volume is in use by {holders}.")
+        if volume["status"] == OFFERED:
+            raise Conflict("The volume is on offer to another project. Delete that transfer first.")
         if volume["status"] != "deleting":
             await super().delete(resource)
 
     async def snapshot(self, resource: Existing) -> None:
-        if "backup_name" not in resource.progress:
+        if copies.NAME not in resource.progress:
             await self._at_rest(resource)
         await backups.save(resource)
 
@@ -166,9 +171,9 @@ class Volume(RestType):
 
     async def _at_rest(self, resource: Existing) -> JsonMap:
         volume = await self.fetch(resource)
-        if volume["status"] in BUSY - {"reserved"}:
+        if volume["status"] in BUSY:
             raise NotYet(f"The volume is {volume['status']}")
-        if volume["status"] not in ("available", "in-use", "reserved"):
+        if volume["status"] not in AT_REST:
             reason = await self._last_complaint(resource) or "no reason was given"
             raise Failed(f'The volume went to status {volume["status"]} due to "{reason}"')
         return volume

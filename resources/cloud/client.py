@@ -161,6 +161,9 @@ class Cloud:
             yield page[key]
             link = _next_link(page, key)
             following = {**(query or {}), **parse_qs(urlsplit(link).query)} if link else query
+            # Keystone cuts a list at its operator's limit. It may give no link then, or one whose marker it ignores.
+            if page.get("truncated") and following == query:
+                raise Failed(f"The {service} service cut its list of {key} short, and gives no way to read the rest.")
             if not page[key] or following == query:
                 return
             query = following

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from urllib.parse import quote
 
 from stoker.resources.cloud import Refused
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.markers import ChosenId
 from stoker.resources.nova.pairs import as_text, differences
-from stoker.resources.outcomes import Failed, NotYet
+from stoker.resources.outcomes import Failed, Gone, NotYet
 from stoker.resources.rest import RestType, States
 from stoker.schemas.properties import Property
 from stoker.schemas.status import Action
@@ -23,7 +24,7 @@ AMAZON_FORMATS = {"ami", "ari", "aki"}
 
 class WebImage(RestType):
     description = "An image that Glance downloads from a URL."
-    service, path, plural = "image", "/images", "images"
+    service, path = "image", "/images"
     marker = ChosenId()
     states = States(
         ready={"active", "deactivated"},
@@ -78,11 +79,16 @@ class WebImage(RestType):
         live, tags = super().from_wire(resource, found), resource.properties.get("tags", [])
         extras = resource.properties["extra_properties"]
         present = {key: found[key] for key in extras if key in found}
-        return live | {
-            "tags": tags if set(tags) == set(found["tags"]) else found["tags"],
-            "extra_properties": extras if as_text(extras) == present else present,
-            "active": found["status"] != "deactivated",
-        }
+        removed = dict.fromkeys(self.to_wire(resource, resource.properties).keys() & self.properties.keys())
+        return (
+            removed
+            | live
+            | {
+                "tags": tags if set(tags) == set(found["tags"]) else found["tags"],
+                "extra_properties": extras if as_text(extras) == present else present,
+                "active": found["status"] != "deactivated",
+            }
+        )
 
     def judge(self, resource: Existing, found: JsonMap) -> None:
         """A download that fails leaves the image queued, as if none had been asked for."""
@@ -91,6 +97,12 @@ class WebImage(RestType):
         if resource.action is not Action.DELETE and found["status"] == "queued" and ended:
             raise Failed("Glance could not download the image.")
         super().judge(resource, found)
+
+    async def search(self, resource: Draft, query: JsonMap) -> list[JsonMap]:
+        """By id, since a list leaves out a community image that was made for another owner."""
+        with suppress(Gone):
+            return [await self.call(resource, "GET", f"{self.path}/{quote(query['id'], safe='')}")]
+        return []
 
     async def configure(self, resource: Existing) -> None:
         found = await self.fetch(resource)

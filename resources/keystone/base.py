@@ -1,5 +1,6 @@
 """What Keystone's collections have in common."""
 
+from collections.abc import Collection
 from typing import ClassVar
 
 from stoker.resources.contract import Draft
@@ -7,6 +8,7 @@ from stoker.resources.markers import InDescription, Marker
 from stoker.resources.rest import RestType
 from stoker.resources.unique import UniquelyNamed
 from stoker.schemas.properties import Property
+from stoker.schemas.values import JsonMap
 
 NAME_LIMIT = 64
 
@@ -26,6 +28,10 @@ class KeystoneType(RestType):
     service = "identity"
     update_method = "PATCH"
     marker: ClassVar[Marker] = InDescription()
+    filters: ClassVar[Collection[str]] = ("name", "domain_id")  # some releases refuse a query with any other
+
+    async def search(self, resource: Draft, query: JsonMap) -> list[JsonMap]:
+        return await super().search(resource, {name: query[name] for name in query if name in self.filters})
 
     def default_name(self, resource: Draft) -> str:
         return resource.physical_name[-NAME_LIMIT:]

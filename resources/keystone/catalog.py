@@ -29,6 +29,7 @@ class Service(KeystoneType):
     description = "A service in the catalog."
     path, envelope = "/services", "service"
     marker = InDescription(identity=("name", "type"))
+    filters = ("name", "type")
     properties = {
         "name": NAME,
         "description": Property("string", "Free text.", update=True),
@@ -41,6 +42,7 @@ class Endpoint(KeystoneType):
     description = "An address of a service in the catalog."
     path, envelope = "/endpoints", "endpoint"
     marker = InDescription(identity=("service_id", "interface", "url"))  # Keystone keeps fields that it does not know
+    filters = ("service_id", "interface")
     wire = {"region": "region_id", "service": "service_id"}
     cleared = {"region": None}
     properties = {

@@ -16,12 +16,11 @@ class Domain(KeystoneType, UniquelyNamed):
     async def delete(self, resource: Existing) -> None:
         """Keystone deletes only a disabled domain, and all in it goes too. So only an empty one is disabled unasked."""
         if (await self.fetch(resource))["enabled"]:
-            contents = [
+            cloud, query = resource.cloud, {"domain_id": resource.id}
+            contents = [  # a first page is proof enough
                 f"{kind} {found['name']}"
                 for kind in ("project", "user", "group", "role")
-                for found in await resource.cloud.list(
-                    self.service, f"/{kind}s", f"{kind}s", query={"domain_id": resource.id}
-                )
+                for found in (await cloud.get(self.service, f"/{kind}s", query=query))[f"{kind}s"]
             ]
             if contents:
                 raise Conflict(f"The domain still holds: {', '.join(contents)}. Disable it to delete these with it.")

@@ -1,10 +1,11 @@
 """A server's snapshot, which is an image in Glance."""
 
 import json
-import secrets
 from contextlib import suppress
 
 from stoker.resources.contract import Existing
+from stoker.resources.copies import copy_once
+from stoker.resources.lookups import EXACTLY
 from stoker.resources.nova.changes import act
 from stoker.resources.outcomes import Gone
 from stoker.resources.rest import States
@@ -19,19 +20,15 @@ _STATES = States(
 
 
 async def save(resource: Existing) -> None:
-    """The name is chosen and stored first, so that the image is found again if Nova's reply is lost."""
-    progress = resource.progress
-    if "image_name" not in progress:
-        progress["image_name"] = f"{resource.physical_name[-240:]}-{secrets.token_hex(4)}"
-        await resource.checkpoint()
-    if "image" not in progress:
-        name = {"name": progress["image_name"]}
-        found = await resource.cloud.list("image", "/images", "images", query=name)
-        progress["image"] = found[0]["id"] if found else (await act(resource, "createImage", name, "2.45"))["image_id"]
-        resource.data[SAVED] = progress["image"]
-        await resource.checkpoint()
+    async def find_or_make(name: str) -> str:
+        found = await resource.cloud.list("image", "/images", "images", query={"name": EXACTLY + name})
+        return str(
+            found[0]["id"] if found else (await act(resource, "createImage", {"name": name}, "2.45"))["image_id"]
+        )
+
+    image_id = await copy_once(resource, SAVED, find_or_make)
     try:
-        image = await resource.cloud.get("image", f"/images/{progress['image']}")
+        image = await resource.cloud.get("image", f"/images/{image_id}")
     except Gone:  # Nova removes the image of a snapshot that fails
         image = {"status": "deleted"}
     _STATES.require(Action.CREATE, image, "server's snapshot")

@@ -38,3 +38,10 @@ class ServerGroup(RestType):
         if most := select(properties, ("rules", "max_server_per_host")):
             body["rules"] = {"max_server_per_host": int(most)}
         return body
+
+    async def search(self, resource: Draft, query: JsonMap) -> list[JsonMap]:
+        """Nova has no filters for groups, and pages them by offset, with no link."""
+        groups: list[JsonMap] = []
+        while page := await super().search(resource, {"offset": len(groups)}):
+            groups += page
+        return groups

@@ -130,8 +130,10 @@ class ServerGroups(Collection):
         members = [server["id"] for server in self.world.collections["servers"].all(_group=found["id"])]
         return super().view(found) | {"members": members, "policies": [found["policy"]]}
 
-    def matches(self, shown: JsonMap, name: str, wanted: list[str]) -> bool:
-        return True  # Nova has no filters for groups
+    def handle_list(self, call: Call) -> Json:
+        """Nova has no filters for groups, and gives no link to the next page."""
+        own = self.all(project_id=call.caller.project_id)[int(call.option("offset") or 0) :]
+        return {self.table: [self.view(found, call) for found in own[: self.page_size]]}
 
     def on_create(self, caller: Caller, new: JsonMap) -> None:
         policy = new["policy"] = new.get("policy") or new.pop("policies")[0]

@@ -45,3 +45,13 @@ async def test_a_name_is_looked_up_once_in_a_scope(clouds, sandbox):
     scopes = [uuid.uuid4()] * 5 + [uuid.uuid4()]
     await asyncio.gather(*(resolve(clouds.open(None, scope=scope), "neutron.network", "public") for scope in scopes))
     assert len(sandbox.calls_to("GET", "/networks$")) == 2
+
+
+@pytest.mark.parametrize("hidden", [False, True])
+async def test_an_image_is_found_with_a_colon_in_its_name_and_when_hidden(cloud, hidden):
+    name = f"{uuid.uuid4().hex[:12]}:24.04"
+    image = await cloud.post("image", "/images", {"name": name, "os_hidden": hidden})
+    try:
+        assert await resolve(cloud, "glance.image", name) == image["id"]
+    finally:
+        await cloud.delete("image", f"/images/{image['id']}")

@@ -256,3 +256,14 @@ async def test_a_private_type_is_found_by_name_and_changed_specs_are_mended(stok
     assert (found["extra_specs"], found["qos_specs_id"]) == ({"mine:a": "1"}, ids["limits"])
     assert (await cloud.get("block-storage", limits))["qos_specs"]["specs"] == {"read_iops_sec": "5"}
     await stack.delete()
+
+
+async def test_a_volume_on_offer_to_another_project_is_healthy(stoker, sandbox):
+    stack = await stoker.create(template(data=volume()))
+    found = sandbox.objects("volumes")[await stack.physical_id("data")]
+    found["status"] = "awaiting-transfer"
+    await stack.act("check")
+    await stack.update(template(data=volume(name="parcel")))
+    assert found["name"] == "parcel"
+    found["status"] = "available"
+    await stack.delete()

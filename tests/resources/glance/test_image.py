@@ -1,6 +1,7 @@
 """These run only on the sandbox, whose Glance downloads nothing."""
 
 from tests.support.compute import ref, resource, server, template
+from tests.support.optional import drifted
 from tests.support.waiting import eventually
 
 FIXED = {"location": "https://images.invalid/disk.qcow2", "disk_format": "qcow2", "container_format": "bare"}
@@ -35,4 +36,27 @@ async def test_a_download_that_fails_fails_the_resource(stoker, sandbox):
     sandbox.world.collections["images"].end_import(image, "queued")  # with one store, Glance notes no failure
     await stack.wait("CREATE_FAILED")
     assert "could not download" in await stack.reason()
+    await stack.delete()
+
+
+async def test_a_community_image_of_another_owner_is_found_after_a_lost_reply(stoker, sandbox):
+    sandbox.drop_reply("POST", "/images$")
+    given = resource("Glance::WebImage", **FIXED, visibility="community", owner="a-neighbour")
+    stack = await stoker.create(template(image=given))
+    assert sandbox.objects("images")[await stack.physical_id("image")]["owner"] == "a-neighbour"
+    await stack.delete()
+
+
+async def test_what_was_changed_by_hand_is_drift_and_is_put_back(stoker, sandbox):
+    wanted = {"tags": ["b", "a"], "os_distro": "debian", "extra_properties": {"cores": 2}}
+    stack = await stoker.create(template(image=resource("Glance::WebImage", **FIXED, **wanted)))
+    image = sandbox.objects("images")[await stack.physical_id("image")]
+    image["tags"] = ["a", "b"]
+    assert await drifted(stack) == set()
+    for field, value in {"tags": ["a"], "os_distro": "arch", "cores": "4", "status": "deactivated"}.items():
+        image[field] = value
+        assert await drifted(stack) == {"image"}, field
+    del image["os_distro"]
+    assert await drifted(stack) == {"image"}
+    assert (image["tags"], image["os_distro"], image["cores"], image["status"]) == (["b", "a"], "debian", "2", "active")
     await stack.delete()

@@ -4,6 +4,8 @@ from types import SimpleNamespace
 import pytest
 
 from stoker.resources.keystone.links import link_exists
+from stoker.resources.lookups import resolve
+from stoker.resources.outcomes import Failed
 from tests.support.optional import drifted, exists, physical_ids, ref, require, writer
 
 template = writer("Keystone")
@@ -171,3 +173,24 @@ async def test_an_adopted_assignment_takes_its_grants_with_it(start_stoker, clou
     assert await link_exists(SimpleNamespace(cloud=cloud), path)
     await stack.delete()
     await owner.delete()
+
+
+async def test_an_endpoint_is_found_after_a_lost_reply(stoker, sandbox):
+    sandbox.drop_reply("POST", "/endpoints$")
+    door = {"service": ref("service"), "interface": "public", "url": "https://door.invalid"}
+    stack = await stoker.create(template(service=("Service", {"type": "doors"}), door=("Endpoint", door)))
+    made = [each["id"] for each in sandbox.objects("endpoints").values() if each["url"] == door["url"]]
+    assert made == [await stack.physical_id("door")]
+    await stack.delete()
+
+
+async def test_a_list_that_keystone_cuts_short_never_passes_for_the_whole(stoker, cloud, sandbox, word, monkeypatch):
+    regions = {name: ("Region", {"id": word + name}) for name in "ab"}
+    stack = await stoker.create(template(**regions, project=("Project", {})))
+    for table in ("regions", "projects"):
+        monkeypatch.setattr(sandbox.world.collections[table], "page_size", 1)
+    assert len(await cloud.list("identity", "/projects", "projects")) == len(sandbox.objects("projects"))
+    with pytest.raises(Failed, match="cut its list of regions short"):
+        await cloud.list("identity", "/regions", "regions")
+    assert [await resolve(cloud, "keystone.region", word + name) for name in "ab"] == [word + "a", word + "b"]
+    await stack.delete()

@@ -156,3 +156,14 @@ async def test_a_limit_that_nova_only_pretends_to_set_fails(stoker, sandbox):
     finally:
         del sandbox.world.tables["ignored quotas"]["compute"]
     assert "did not set these limits: cores" in await stack.reason()
+
+
+async def test_a_group_beyond_the_first_page_is_found_after_a_lost_reply(stoker, sandbox, monkeypatch):
+    group = resource("Nova::ServerGroup")
+    stack = await stoker.create(template(first=group))
+    before = set(sandbox.objects("server_groups"))
+    monkeypatch.setattr(sandbox.world.collections["server_groups"], "page_size", 1)
+    sandbox.drop_reply("POST", "/os-server-groups$")
+    await stack.update(template(first=group, second=group))
+    assert sandbox.objects("server_groups").keys() - before == {await stack.physical_id("second")}
+    await stack.delete()
