@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from dataclasses import replace
+from typing import ClassVar
 
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.markers import Unmarked
@@ -17,6 +18,10 @@ ICMP6 = "ipv6-icmp"  # Neutron's name for it
 ROUTED = (order.ANY_INTERFACE, order.ANY_GATEWAY)
 PORT = Property("string", "The port that it leads to.", update=True, refers_to="neutron.port")
 FIXED_ADDRESS = Property("string", "Which of the port's addresses it leads to.", update=True, custom="ip_addr")
+
+
+def target_claim(floating_ip: Json) -> str:
+    return f"target of floating IP {floating_ip}"
 
 
 def _target(properties: JsonMap) -> JsonMap:
@@ -94,60 +99,66 @@ class FloatingIP(base.NeutronType):
         await self.change(resource, _target(resource.properties))
 
 
-class FloatingIPAssociation(Link):
-    description = "Points a floating IP at a port."
+class Association(Link):
+    """Where a floating IP leads."""
+
     title = "association"
     exclusive = False
+    floating_ip: ClassVar[str]  # the property that holds its id
+
+    def follows(self, properties: JsonMap) -> Iterable[Hashable]:
+        return ROUTED
+
+    def claims(self, properties: JsonMap) -> Iterable[str]:
+        return [target_claim(properties.get(self.floating_ip))]
+
+    async def unlink(self, resource: Draft) -> None:
+        await self.point(resource, {"port_id": None})
+
+    async def update(self, resource: Existing) -> None:
+        """A floating IP that is being let go must leave the port before another can come."""
+        wanted = resource.properties
+        for earlier in await base.ever_asked(resource, "asked", [wanted], [resource.previous]):
+            if earlier and earlier[self.floating_ip] != wanted[self.floating_ip]:
+                with suppress(Gone):
+                    await self.delete(replace(resource, properties=earlier))
+        await self.link(resource)
+        resource.data["asked"] = [wanted]
+
+    async def show(self, resource: Draft) -> JsonMap:
+        answer = await resource.cloud.get(NETWORK, f"/floatingips/{resource.properties[self.floating_ip]}")
+        return base.MARKER.hide(answer["floatingip"])
+
+    async def point(self, resource: Draft, target: JsonMap) -> None:
+        url = f"/floatingips/{resource.properties[self.floating_ip]}"
+        await resource.cloud.put(NETWORK, url, {"floatingip": target})
+
+
+class FloatingIPAssociation(Association):
+    description = "Points a floating IP at a port."
+    floating_ip = "floatingip_id"
     properties = {
         "floatingip_id": Property("string", "The id of the floating IP.", required=True, update=True),
         "port_id": replace(PORT, required=True),
         "fixed_ip_address": FIXED_ADDRESS,
     }
 
-    def follows(self, properties: JsonMap) -> Iterable[Hashable]:
-        return ROUTED
-
-    def claims(self, properties: JsonMap) -> Iterable[str]:
-        return [f"target of floating IP {properties.get('floatingip_id')}"]
-
     async def is_linked(self, resource: Draft) -> bool:
-        return bool((await self._show(resource))["port_id"] == resource.properties["port_id"])
+        return bool((await self.show(resource))["port_id"] == resource.properties["port_id"])
 
     async def link(self, resource: Draft) -> None:
         if not resource.properties["port_id"]:  # Neutron would take it as a request to point at nothing
             raise Failed("port_id is empty. If it comes from get_attr, that path leads to no value.")
-        await self._point(resource, _target(resource.properties))
-
-    async def unlink(self, resource: Draft) -> None:
-        await self._point(resource, {"port_id": None})
-
-    async def update(self, resource: Existing) -> None:
-        """A floating IP that is being let go must leave the port before another can come."""
-        wanted = resource.properties
-        for earlier in await base.ever_asked(resource, "asked", [wanted], [resource.previous]):
-            if earlier and earlier["floatingip_id"] != wanted["floatingip_id"]:
-                with suppress(Gone):
-                    await self.delete(replace(resource, properties=earlier))
-        await self.link(resource)
-        resource.data["asked"] = [wanted]
+        await self.point(resource, _target(resource.properties))
 
     async def attribute(self, resource: Existing, name: str) -> Json:
         with suppress(Gone):
-            return await self._show(resource)
+            return await self.show(resource)
         return None
 
     async def live_properties(self, resource: Existing) -> JsonMap:
-        found = await self._show(resource)
+        found = await self.show(resource)
         return {name: found[name] for name in base.given(resource.properties, "port_id", "fixed_ip_address")}
-
-    async def _show(self, resource: Draft) -> JsonMap:
-        answer = await resource.cloud.get(NETWORK, f"/floatingips/{resource.properties['floatingip_id']}")
-        return base.MARKER.hide(answer["floatingip"])
-
-    async def _point(self, resource: Draft, target: JsonMap) -> None:
-        await resource.cloud.put(
-            NETWORK, f"/floatingips/{resource.properties['floatingip_id']}", {"floatingip": target}
-        )
 
 
 class PortForward(base.NeutronType):

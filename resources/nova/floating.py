@@ -1,13 +1,10 @@
 """Nova's floating IP types. Nova has long handed these to Neutron, so that is who is asked."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import replace
 
-from stoker.resources.contract import Draft, Existing
+from stoker.resources.contract import Draft
 from stoker.resources.neutron import base, floating, order
-from stoker.resources.neutron.links import Link
 from stoker.resources.nova.addresses import attached_ports
-from stoker.resources.nova.networks import floating_ip_claim
 from stoker.resources.outcomes import Failed
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import JsonMap
@@ -43,26 +40,19 @@ class FloatingIP(base.NeutronType):
         return {"floating_network_id": pools[0]["id"]}
 
 
-class FloatingIPAssociation(Link):
+class FloatingIPAssociation(floating.Association):
     description = "Points a floating IP at a server's first IPv4 address."
     support = "hidden"
     service = "compute"
-    title = "association"
-    exclusive = False
+    floating_ip = "floating_ip"
     always_updates = True  # the server may have a new port, though its id is the same
     properties = {
         "server_id": Property("string", "The server.", required=True, update=True, refers_to="nova.server"),
         "floating_ip": Property("string", "The id of the floating IP.", required=True, update=True),
     }
 
-    def follows(self, properties: JsonMap) -> Iterable[Hashable]:
-        return floating.ROUTED
-
-    def claims(self, properties: JsonMap) -> Iterable[str]:
-        return [floating_ip_claim(properties["floating_ip"])]
-
     async def is_linked(self, resource: Draft) -> bool:
-        port_id = (await resource.cloud.get(base.NETWORK, _url(resource)))["floatingip"]["port_id"]
+        port_id = (await self.show(resource))["port_id"]
         port = port_id and (await resource.cloud.get(base.NETWORK, f"/ports/{port_id}"))["port"]
         return bool(port and port["device_id"] == resource.properties["server_id"])
 
@@ -76,20 +66,4 @@ class FloatingIPAssociation(Link):
         ]
         if not targets:
             raise Failed(f"The server {server['id']} has no IPv4 address for a floating IP to lead to.")
-        await resource.cloud.put(base.NETWORK, _url(resource), {"floatingip": targets[0]})
-
-    async def unlink(self, resource: Draft) -> None:
-        await resource.cloud.put(base.NETWORK, _url(resource), {"floatingip": {"port_id": None}})
-
-    async def update(self, resource: Existing) -> None:
-        wanted = resource.properties
-        for earlier in await base.ever_asked(resource, "asked", [wanted], [resource.previous]):
-            former = replace(resource, properties=earlier)
-            if earlier and earlier["floating_ip"] != wanted["floating_ip"] and await self._exists(former):
-                await self.unlink(former)
-        await self.link(resource)
-        resource.data["asked"] = [wanted]
-
-
-def _url(resource: Draft) -> str:
-    return f"/floatingips/{resource.properties['floating_ip']}"
+        await self.point(resource, targets[0])

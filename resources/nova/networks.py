@@ -79,13 +79,8 @@ def claims(entry: JsonMap) -> Iterator[str]:
     if "port" in entry:
         yield f"port {entry['port']}"
     if "floating_ip" in entry:
-        yield floating_ip_claim(entry["floating_ip"])
+        yield floating.target_claim(entry["floating_ip"])
     yield from Port().claims(port_properties(entry))
-
-
-def floating_ip_claim(floating_ip: str) -> str:
-    (claim,) = floating.FloatingIPAssociation().claims({"floatingip_id": floating_ip})
-    return claim
 
 
 def port_properties(entry: JsonMap) -> JsonMap:
