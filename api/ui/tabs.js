@@ -53,11 +53,12 @@ export const outputsTab = (live) =>
   readAtEachStatus(live, async () => {
     const { outputs = [], parameters } = (await get(live.path)).stack;
     const value = (it) => (it.output_error ? [pill("bad", "Error"), " ", it.output_error] : json(it.output_value));
+    const description = (it) => (typeof it.description === "string" ? it.description : json(it.description));
     return [
       table(
         ["Output", "Value", "Description"],
         outputs,
-        (it) => [it.output_key, value(it), String(it.description)],
+        (it) => [it.output_key, value(it), description(it)],
         "No outputs.",
       ),
       h("h2", "Parameters"),

@@ -4,11 +4,17 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from stoker.cli.client.server import Refused, Server, Stack
+from stoker.cli.client.server import POLL_SECONDS, Refused, Server, Stack
 from stoker.cli.client.terminal import fail
 
 SETTING = "enable_stack_abandon"
-POLL_SECONDS, POLLS = 0.5, 60
+POLLS = 60
+
+
+def stack_ids(heat: Server, project: str) -> list[str]:
+    """To an admin, Heat lists the stacks of every project, and says whose each is."""
+    listed = heat.ask("GET", "/stacks", show_hidden="true")["stacks"]
+    return [each["id"] for each in listed if each.get("project", project) == project]
 
 
 def export(stack: Stack) -> dict[str, Any]:
@@ -45,8 +51,9 @@ def add_software(heat: Server, exported: dict[str, Any]) -> None:
 def check_source(stack: Stack) -> None:
     try:
         stack.ask("GET", "/history")
-    except Refused:
-        pass
+    except Refused as refusal:
+        if refusal.status != 404:  # only that says that it has no such route
+            raise
     else:  # once Heat's address points at Stoker, the stack would be taken from itself
         fail(f"{stack.server.url} is a Stoker, and not Heat.")
     if stack.ask("GET", "/snapshots")["snapshots"]:
@@ -54,13 +61,6 @@ def check_source(stack: Stack) -> None:
     for each in stack.ask("GET", "/resources", nested_depth=100, type="OS::Heat::Stack")["resources"]:
         if each["resource_type"] == "OS::Heat::Stack":
             fail(f"{each['resource_name']} is a stack in another region or cloud, which cannot be taken over.")
-
-
-def at_rest(stack: Stack) -> Stack:
-    while stack.status.endswith("IN_PROGRESS"):
-        time.sleep(POLL_SECONDS)
-        stack = stack.server.stack(stack.id)
-    return stack
 
 
 def let_go(stack: Stack) -> dict[str, Any]:
@@ -71,7 +71,7 @@ def let_go(stack: Stack) -> dict[str, Any]:
     except Refused as refusal:
         fail(f"{refusal}\n{advice}")
     for _ in range(POLLS):
-        if at_rest(stack.server.stack(stack.id)).status == "DELETE_COMPLETE":
+        if stack.now().at_rest().status == "DELETE_COMPLETE":
             break
         time.sleep(POLL_SECONDS)
     else:

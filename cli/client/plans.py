@@ -5,7 +5,7 @@ import json
 import textwrap
 from typing import Any
 
-from stoker.cli.client.terminal import Piece, counted, paragraph, safe, say, width
+from stoker.cli.client.terminal import Piece, counted, paragraph, safe, say, some_of, width
 
 SIGNS = {
     "create": ("+", "good"),
@@ -50,14 +50,17 @@ def show_difference(name: str, before: Any, after: Any, remark: Piece = "", inde
         if parts := _differing_parts(before, after):
             for key, was, now in parts:
                 show_difference(key, was, now, indent=indent + 2)
-            return
-        for row in list(difflib.unified_diff(_rows(before), _rows(after), n=int(isinstance(after, str)), lineterm=""))[
-            3:
-        ]:
-            tone = {"+": "good", "-": "bad"}.get(row[0], "faint")
-            sign, text = (" ", "...") if row[0] == "@" else (row[0], safe(row[1:].expandtabs()))
-            for number, part in enumerate(textwrap.wrap(text, max(width() - indent - 4, 20)) or [""]):
-                say(margin, (f"  {' ' if number else sign} {part}", tone))
+        else:
+            _show_differing_rows(before, after, indent)
+
+
+def _show_differing_rows(before: Any, after: Any, indent: int) -> None:
+    rows = difflib.unified_diff(_rows(before), _rows(after), n=int(isinstance(after, str)), lineterm="")
+    for row in list(rows)[3:]:  # after the two file names, and the place of the first difference
+        tone = {"+": "good", "-": "bad"}.get(row[0], "faint")
+        sign, text = (" ", "...") if row[0] == "@" else (row[0], safe(row[1:].expandtabs()))
+        for number, part in enumerate(textwrap.wrap(text, max(width() - indent - 4, 20)) or [""]):
+            say(" " * indent, (f"  {' ' if number else sign} {part}", tone))
 
 
 def _show_line(line: dict[str, Any]) -> None:
@@ -93,8 +96,7 @@ def _show_summary(plan: dict[str, Any]) -> None:
     parts = [f"{number} to {action}" for action, number in counts.items() if number and action != "none"]
     paragraph(f"Plan: {', '.join([*parts, str(summary['none']) + ' unchanged'])}.", tone="strong")
     if losing := [each["path"] for each in lines if each["data_loss"]]:
-        named = ", ".join(losing[:MOST_NAMED]) + (", ..." if losing[MOST_NAMED:] else "")
-        paragraph(f"Data is lost in {counted(len(losing), 'resource')}: {named}", tone="bad")
+        paragraph(f"Data is lost in {counted(len(losing), 'resource')}: {some_of(losing, MOST_NAMED)}", tone="bad")
 
 
 def _literal(value: Any) -> str:

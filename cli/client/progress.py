@@ -8,7 +8,7 @@ from typing import Any
 import typer
 
 from stoker.cli.client.server import Stack
-from stoker.cli.client.terminal import counted, moment, paragraph, print_json, safe, say, status, width
+from stoker.cli.client.terminal import counted, moment, paragraph, print_json, safe, say, some_of, status, width
 
 QUICKEST_POLL, SLOWEST_POLL = 0.1, 1.0
 MOST_NAMED = 20
@@ -84,8 +84,7 @@ def show_why(stack: Stack, why: dict[str, Any]) -> None:
                 say(f"    {label}: {cause[key]}")
     if blocked := why["blocked"]:
         say()
-        named = ", ".join(blocked[:MOST_NAMED]) + (", ..." if blocked[MOST_NAMED:] else "")
-        paragraph(f"That blocked {counted(len(blocked), 'resource')}: {named}")
+        paragraph(f"That blocked {counted(len(blocked), 'resource')}: {some_of(blocked, MOST_NAMED)}")
     for wait in why["waiting"][:MOST_NAMED]:
         since = f", since {moment(wait['since'])[11:]} UTC" if wait["since"] else ""
         paragraph(f"{wait['path']} waits for {wait['for']}{since}.", 2)

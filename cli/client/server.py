@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode, urlsplit
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     import ssl
 
 SECONDS = 600  # a plan that looks at every object of a large stack takes its time
+POLL_SECONDS = 0.5
 
 
 class Refused(Exception):
@@ -66,6 +68,16 @@ class Stack:
 
     def ask(self, method: str, part: str = "", body: Any = None, /, **query: Any) -> Any:
         return self.server.ask(method, f"/stacks/{quote(self.name, safe='')}/{self.id}{part}", body, **query)
+
+    def now(self) -> "Stack":
+        return self.server.stack(self.id)
+
+    def at_rest(self) -> "Stack":
+        stack = self
+        while stack.status.endswith("IN_PROGRESS"):
+            time.sleep(POLL_SECONDS)
+            stack = self.now()
+        return stack
 
 
 def connect(cloud: str | None) -> Server:

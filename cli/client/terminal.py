@@ -82,6 +82,14 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+def some_of(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (", ..." if names[most:] else "")
+
+
+def show_protected(paths: Sequence[str]) -> None:
+    paragraph(f"Protected: {', '.join(path or 'the whole stack' for path in paths) or 'nothing'}")
+
+
 def print_json(value: Any, indent: int | None = 2) -> None:
     typer.echo(json.dumps(value, indent=indent))
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from stoker.cli.client.applying import update
 from stoker.cli.client.plans import show_difference
 from stoker.cli.client.server import Stack, connect
 from stoker.cli.client.terminal import (
@@ -15,11 +16,11 @@ from stoker.cli.client.terminal import (
     paragraph,
     print_json,
     say,
+    show_protected,
     status,
     table,
 )
 from stoker.cli.commands import options as o
-from stoker.cli.commands.changing import update
 
 commands = typer.Typer()
 
@@ -118,7 +119,7 @@ def _show_protection(answer: dict[str, Any], as_json: bool) -> None:
     if as_json:
         print_json(answer)
     else:
-        paragraph(f"Protected: {', '.join(path or 'the whole stack' for path in answer['protected']) or 'nothing'}")
+        show_protected(answer["protected"])
 
 
 def _set_watch(stack: Stack, every: str | None, ignore: list[str] | None) -> None:

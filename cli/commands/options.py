@@ -1,13 +1,34 @@
 """Arguments and options that several commands take. Those for documents are the official client's."""
 
 import contextlib
+import inspect
 import io
+from collections.abc import Callable
+from dataclasses import is_dataclass
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from stoker.cli.client.server import connect
+
+
+def grouped(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer has no groups of options. This shows it the fields of the command's one dataclass in that one's place."""
+    signature = inspect.signature(command)
+    own = list(signature.parameters.values())
+    [group] = [each for each in own if is_dataclass(each.annotation)]
+    fields, place = inspect.signature(group.annotation).parameters, own.index(group)
+
+    @wraps(command)
+    def gather(**given: Any) -> None:
+        gathered = group.annotation(**{name: given.pop(name) for name in fields})
+        command(**given, **{group.name: gathered})
+
+    own[place : place + 1] = fields.values()
+    gather.__signature__ = signature.replace(parameters=own)  # type: ignore[attr-defined]
+    return gather
 
 
 def _stack_names(incomplete: str) -> list[str]:

@@ -9,7 +9,7 @@ import typer
 
 from stoker.cli.client.progress import has_failed, read_events, show_event, show_why
 from stoker.cli.client.server import connect
-from stoker.cli.client.terminal import fail, moment, paragraph, print_json, say, status, table
+from stoker.cli.client.terminal import fail, moment, paragraph, print_json, say, show_protected, status, table
 from stoker.cli.commands import options as o
 
 commands = typer.Typer()
@@ -47,7 +47,7 @@ def show(stack: o.StackName, as_json: o.AsJson = False, cloud: o.Cloud = None) -
         if "::" not in name:  # a pseudo-parameter
             paragraph(f"{name}: {value}", 2)
     if shown["protected"]:
-        paragraph(f"Protected: {', '.join(path or 'the whole stack' for path in shown['protected'])}")
+        show_protected(shown["protected"])
     say()
     rows = [(each["path"], status(each["status"]), each["type"]) for each in shown["resources"]]
     table(("RESOURCE", "STATUS", "TYPE"), rows)

@@ -136,7 +136,7 @@ async def test_a_description_that_is_a_map_sets_no_attributes(page, stoker):
     await press(page, "odd")
     await press(page, "Outputs")
 
-    await expect(page.get_by_role("row", name="note")).to_contain_text("plain")
+    await expect(page.get_by_role("row", name="note")).to_contain_text('"title": "planted"')
     assert not await page.locator("td[title], td[style]").count()
 
 

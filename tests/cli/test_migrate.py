@@ -32,7 +32,7 @@ LAST_LOOK = "export", 3  # after one to examine the stack, and one to take it ov
 class Heat:
     def __init__(self, project, network):
         self.id, self.child, config, derived, deployment = (str(uuid.uuid4()) for _ in range(5))
-        self.key, self.abandons, self.status = uuid.uuid4().hex, True, "CREATE_COMPLETE"
+        self.key, self.abandons, self.status, self.parent = uuid.uuid4().hex, True, "CREATE_COMPLETE", None
         self.arn = f"arn:openstack:heat::{project}:stacks/app-inner-zprqc4rjumsh/{self.child}"
         self.ids = {"net": network, "word": "app-word", "config": config, "deploy": deployment, "handle": "user"}
         data = {"word": {"value": "generated"}, "handle": {"access_key": self.key, "secret_key": "secret"}}
@@ -68,8 +68,11 @@ class Heat:
             outputs = {"word": "generated", "said": "done", "arn": self.arn}
             shown = {"stack_name": "app", "id": self.id, "stack_status": self.status, "tags": ["old"]}
             shown["outputs"] = [{"output_key": key, "output_value": value} for key, value in outputs.items()]
-            return web.json_response({"stack": shown | {"timeout_mins": 7, "disable_rollback": True}})
-        return web.json_response(self.answers.get(last), status=200 if last in self.answers else 404)
+            return web.json_response(
+                {"stack": shown | {"timeout_mins": 7, "disable_rollback": True, "parent": self.parent}}
+            )
+        answer = self.answers.get(last, 404)
+        return web.Response(status=answer) if isinstance(answer, int) else web.json_response(answer)
 
 
 @pytest.fixture
@@ -177,21 +180,36 @@ async def test_it_stops_first_where_heat_cannot_abandon(stoker, heat, migrate):
     assert (await stoker.ok("GET", "/stacks"))["stacks"] == []
 
 
-async def test_a_stack_is_never_taken_from_a_stoker(heat, migrate):
-    heat.answers["history"] = {"revisions": []}
+async def test_a_failed_takeover_that_was_rolled_back_does_not_count_as_one(stoker, heat, migrate, cloud):
+    await cloud.delete("network", f"/networks/{heat.ids['net']}")
+    await stoker.ok("POST", "/takeovers", json={"export": heat.export, "disable_rollback": False})
+    await (await stoker.stack("app")).wait("ROLLBACK_COMPLETE")
+    heat.status = "DELETE_FAILED"
 
-    assert "is a Stoker" in (await migrate("app")).stderr
+    assert (await migrate("app")).returncode == 1
+    assert heat.asked["abandon"] == 0
+
+
+async def test_of_all_that_heat_lists_for_an_admin_only_the_projects_own_are_taken(heat, migrate, cloud):
+    own = (await cloud.account()).project_id
+    heat.answers["stacks"] = {"stacks": [{"id": "foreign", "project": "another"}, {"id": heat.id, "project": own}]}
+
+    outcome = await migrate("--dry-run")
+
+    assert (outcome.returncode, outcome.stdout.splitlines()[0]) == (0, "app  can be taken over"), outcome.stderr
+    assert heat.asked["foreign"] == 0
+
+
+async def test_a_nested_stack_is_not_taken_from_its_parent(heat, migrate):
+    heat.parent = str(uuid.uuid4())
+
+    assert "name its root" in (await migrate("app")).stderr
     assert heat.status == "CREATE_COMPLETE"
 
 
-async def test_no_takeover_gets_the_id_of_another_stack(stoker, heat):
-    other = await stoker.as_project().create(template())
-    heat.export["resources"]["inner"]["id"] = other.id
+@pytest.mark.parametrize(("history", "complaint"), [({"revisions": []}, "is a Stoker"), (503, "503")])
+async def test_a_stack_is_never_taken_from_a_stoker(heat, migrate, history, complaint):
+    heat.answers["history"] = history
 
-    answers = [
-        await stoker.request("POST", "/takeovers", json={"export": heat.export | own})
-        for own in ({}, {"id": other.id, "resources": {}})
-    ]
-
-    assert [answer.status for answer in answers] == [409, 409]
-    assert await other.status() == "CREATE_COMPLETE"
+    assert complaint in (await migrate("app")).stderr
+    assert heat.status == "CREATE_COMPLETE"

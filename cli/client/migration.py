@@ -1,0 +1,88 @@
+"""One stack's way from Heat. Stoker takes it and proves it before Heat lets go, so every object always has an owner."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from stoker.cli.client import heat
+from stoker.cli.client.progress import read_events
+from stoker.cli.client.server import Server, Stack
+from stoker.cli.client.terminal import fail
+
+GUEST_ADDRESS = re.compile(r"/v1/(signal|waitcondition)/|/resources/[^/]+/signal")  # it names its server
+
+
+def examine(old: Server, stoker: Server, name: str) -> dict[str, Any]:
+    theirs, ours = old.find(name), stoker.find(name)
+    if theirs is None or theirs.status.startswith("DELETE"):
+        if ours is None or not _is_taken(theirs, ours):
+            fail(f"Heat has no stack {name} that could be taken over.")
+        state = "migrated" if theirs is None or theirs.status == "DELETE_COMPLETE" else "only Heat has yet to let go"
+        return {"stack_name": ours.name, "stack_id": ours.id, "state": state, "losses": []}
+    request = _request(theirs)
+    if ours:
+        ours.at_rest()
+    return {**stoker.ask("POST", "/takeovers", request | {"dry_run": True}), "state": "can be taken over"}
+
+
+def _request(theirs: Stack) -> dict[str, Any]:
+    exported = heat.export(theirs)
+    heat.check_source(theirs)
+    heat.add_software(theirs.server, exported)
+    shown = theirs.ask("GET", resolve_outputs="false")["stack"]
+    if shown["parent"]:
+        fail(f"{theirs.name} is a nested stack: name its root.")
+    return {"export": exported} | {key: shown[key] for key in ("timeout_mins", "disable_rollback", "tags")}
+
+
+def move_over(theirs: Stack, stoker: Server, lenient: bool) -> None:
+    theirs = theirs.at_rest()
+    if not theirs.status.startswith("DELETE"):
+        request = _request(theirs)
+        stoker.ask("POST", "/takeovers", request)
+        ours = Stack(stoker, theirs.name, theirs.id)
+        if doubts := list(_doubts(theirs, ours, request["export"], lenient)):
+            if theirs.now().status.startswith("DELETE"):  # both must never let go
+                fail("\n".join([f"Heat began to let go of {theirs.name} meanwhile, so Stoker keeps it:", *doubts]))
+            ours.ask("DELETE", "/abandon")
+            read_events(ours, lambda _: None, None, wait=True)
+            fail("\n".join([f"{theirs.name} stays with Heat, unchanged, because the takeover was not exact:", *doubts]))
+        had = heat.ids(request["export"])
+        if late := [f"{path}: {own}" for path, own in heat.ids(heat.let_go(theirs)).items() if own != had.get(path)]:
+            fail("\n".join([f"Heat changed {theirs.name} at the last moment. Import or delete these objects:", *late]))
+    elif not _is_taken(theirs, stoker.find(theirs.name)):
+        fail(f"{theirs.name} is {theirs.status} in Heat by now, and has not been taken over.")
+    elif theirs.status != "DELETE_COMPLETE":
+        heat.let_go(theirs)
+
+
+def _is_taken(theirs: Stack | None, ours: Stack | None) -> bool:
+    if ours is None or ours.status.startswith("DELETE") or (theirs and theirs.id != ours.id):
+        return False
+    # Its status would not tell, since a failed adoption may have been rolled back, or checked since.
+    latest = ours.ask("GET", "/history")["revisions"][-1]
+    return bool(latest["action"] != "ADOPT" or latest["outcome"] == "ADOPT_COMPLETE")
+
+
+def _doubts(theirs: Stack, ours: Stack, exported: dict[str, Any], lenient: bool) -> Iterator[str]:
+    if read_events(ours, lambda _: None, None, wait=True) != "ADOPT_COMPLETE":
+        why = ours.ask("GET", "/why")
+        yield from [f"{cause['path']}: {cause['reason']}" for cause in why["causes"]] or [why["reason"]]
+        return
+    had, has = heat.ids(exported), {each["path"]: each["id"] for each in ours.ask("GET", "/graph")["resources"]}
+    for path in sorted(had.keys() | has.keys()):
+        if path not in had or path not in has or had[path] not in (None, "", has[path]):
+            yield f"{path} is {had.get(path) or 'absent'} in Heat, and {has.get(path) or 'absent'} in Stoker."
+    for line in ours.ask("POST", "/plan", {"existing": True, "converge": not lenient})["plan"]["resources"]:
+        because = ", ".join(each["name"] for each in line["properties"]) or line["note"]
+        yield f"The plan would {line['action']} {line['path']}: {because}"
+    if not lenient:
+        before, after = (
+            {each["output_key"]: each["output_value"] for each in side.ask("GET")["stack"]["outputs"]}
+            for side in (theirs, ours)
+        )
+        for name, value in before.items():
+            if value != after.get(name) and not GUEST_ADDRESS.search(str(value)):
+                yield f"The output {name} differs."
+    if heat.ids(heat.export(theirs)) != had or theirs.now().status != theirs.status:
+        yield "The stack changed in Heat meanwhile."
