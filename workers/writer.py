@@ -5,6 +5,8 @@ import itertools
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import replace
 from typing import TypeAlias
 
 import structlog
@@ -125,7 +127,8 @@ class Writer:
 
     async def _coordinate(self, trees: Trees, reports: Sequence[Report]) -> None:
         # In this order, a failure also stops the children that its siblings have just started.
-        if starts := [report.child for report in reports if report.child]:
+        # Their stacks are copied, since a transaction that fails is tried again with the same reports.
+        if starts := [replace(each.child, stack=copy(each.child.stack)) for each in reports if each.child]:
             await coordinator.begin(self._engine, trees, starts)
         for report in reports:
             trees.changes.tasks += report.spawned

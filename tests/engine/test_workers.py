@@ -8,7 +8,7 @@ from stoker.sandbox.faults import Fault
 from stoker.schemas.work import Outcome, Result
 from tests.support.crew import QUICK, Crew
 from tests.support.designs import Design, Part
-from tests.support.stories import net, resource, story, template, thing
+from tests.support.stories import attr, net, resource, story, template, thing, value
 from tests.support.waiting import eventually
 from tests.support.witness import Witness
 
@@ -175,3 +175,25 @@ async def test_an_action_is_seen_out_though_its_task_has_lost_every_trace_of_a_l
     sandbox.reset()
     async with Crew(unstaffed.engine, sandbox).at_work():
         await stack.wait_resource("net", "CREATE_COMPLETE", seconds=10)
+
+
+async def test_a_nested_stack_whose_start_is_committed_at_the_second_try_counts_against_the_limit(start_stoker):
+    def group(count):
+        return resource("OS::Heat::ResourceGroup", count=count, resource_def={"type": "OS::Heat::None"})
+
+    stoker = await start_stoker(max_resources=8)
+    await stoker.engine.database.pool.execute("""
+        CREATE SEQUENCE tries;
+        CREATE FUNCTION fail_once() RETURNS trigger LANGUAGE plpgsql AS $$
+        BEGIN
+            IF nextval('tries') = 1 THEN RAISE serialization_failure; END IF;
+            RETURN NEW;
+        END $$;
+        CREATE TRIGGER fail_once BEFORE INSERT ON stacks FOR EACH ROW WHEN (NEW.owner IS NOT NULL)
+        EXECUTE FUNCTION fail_once();
+    """)
+    unknown_until_it_runs = {"size": value(3), "second": group(attr("size", "value")) | {"depends_on": "first"}}
+
+    stack = await stoker.create(template(first=group(3), **unknown_until_it_runs), expect="CREATE_FAILED")
+
+    assert "Maximum resources per stack exceeded" in await stack.reason()
