@@ -21,6 +21,8 @@ class Member:
     reference: Json
     failed: bool
     created_at: datetime
+    changing: bool = False  # an earlier goal has not finished with it
+    has_served: bool = False  # it was complete once
 
 
 @dataclass(frozen=True, slots=True)

@@ -132,7 +132,7 @@ class Reader:
     async def _members(self, stack: Stack, rows: dict[str, Incarnation]) -> list[Member]:
         template = (await self.blueprint(stack)).goal.template.data
         return [
-            Member(name, definition, row.physical_id, _reference(row), row.status is Status.FAILED, row.created_at)
+            _member(row, definition)
             for name, definition in (template.get("resources") or template.get("Resources") or {}).items()
             if (row := rows.get(name))
         ]
@@ -227,6 +227,14 @@ class _Peers:
 def in_use(rows: Sequence[Incarnation]) -> Incarnation | None:
     """The current incarnation or, of a name that the goal has dropped, the newest."""
     return rows[0] if len(rows) == 1 else max(rows, key=lambda row: (row.current, row.created_at), default=None)
+
+
+def _member(row: Incarnation, definition: JsonMap) -> Member:
+    failed = row.status is Status.FAILED
+    changing = row.status is Status.IN_PROGRESS and row.action in (Action.CREATE, Action.UPDATE)
+    return Member(
+        row.name, definition, row.physical_id, _reference(row), failed, row.created_at, changing, row.state.configured
+    )
 
 
 def _reference(row: Incarnation) -> Json:

@@ -8,6 +8,7 @@ from stoker.engine.planning.inheritance import revised_names
 from stoker.resources.composite import Member
 from stoker.schemas.goal import Document
 from stoker.schemas.records import Incarnation
+from stoker.schemas.status import Status
 
 BEGUN = "batches begun"  # in the owner's data: how many of its nested stack's `Goal.batches`
 REVISED = {"description": "Its template files have changed since."}  # so that it equals no wanted definition
@@ -16,12 +17,9 @@ REVISED = {"description": "Its template files have changed since."}  # so that i
 async def standing_members(nested: NestedView, owner: Incarnation, above: Blueprint) -> list[Member]:
     """Each with the definition that it was last given. `above` is what the owner's stack is to become."""
     inner = await nested.blueprint()
-    unreached = {
-        name: before
-        for batch in inner.goal.batches[owner.state.data.get(BEGUN, 0) :]
-        for name, before in batch.items()
-        if before
-    }
+    batches, begun = inner.goal.batches, owner.state.data.get(BEGUN, 0)
+    unreached = {name: before for batch in batches[begun:] for name, before in batch.items() if before}
+    unfinished = batches[begun - 1] if batches and begun and nested.stack.status is not Status.COMPLETE else {}
     if unreached:
         template = inner.goal.template.data | {"resources": inner.template.resources | unreached}
         inner = Blueprint(replace(inner.goal, template=Document(template)), inner.identity)
@@ -29,7 +27,9 @@ async def standing_members(nested: NestedView, owner: Incarnation, above: Bluepr
 
     def standing(member: Member) -> Member:
         definition = inner.template.resources[member.name]
-        return replace(member, definition=definition | REVISED if member.name in revised else definition)
+        if member.name in revised:
+            definition = definition | REVISED
+        return replace(member, definition=definition, changing=member.changing or member.name in unfinished)
 
     members = await nested.members()
-    return list(map(standing, members) if unreached or revised else members)
+    return list(map(standing, members) if batches or revised else members)

@@ -28,13 +28,15 @@ class Rollout:
 
     def __init__(self, members: Sequence[Member], wanted: Mapping[str, JsonMap], pace: Pace) -> None:
         self.wanted, self.pace = wanted, pace
-        self.serving = {m.name: m.definition for m in members if m.physical_id and not m.failed}
-        broken = {member.name for member in members if member.failed}
+        broken = {member.name: member for member in members if member.failed or member.changing}
+        self.serving = {m.name: m.definition for m in members if m.physical_id and m.name not in broken}
         self.missing = deque(name for name in wanted if name not in self.serving and name not in broken)
         self.outdated = deque(
             name for name, definition in wanted.items() if self.serving.get(name, definition) != definition
         )
-        self.mended = deque(name for name in wanted if name in broken)
+        self.unfinished = deque(name for name in wanted if name in broken and not broken[name].has_served)
+        self.ailing = deque(name for name in wanted if name in broken and broken[name].has_served)
+        self.redefines = bool(self.outdated) or any(broken[name].definition != wanted[name] for name in self.ailing)
         self.slack = len(self.serving) - min(pace.min_in_service, len(wanted))
 
     @property
@@ -43,18 +45,20 @@ class Rollout:
         if not self.outdated:
             return 0
         whole_batch = min(self.pace.max_batch_size, len(self.outdated))
-        return max(whole_batch - self.slack - len(self.missing) - len(self.mended), 0)
+        return max(whole_batch - self.slack - len(self.missing) - len(self.unfinished) - len(self.ailing), 0)
 
     def batches(self, spares: Iterable[tuple[str, JsonMap]]) -> Iterator[dict[str, JsonMap]]:
         """The members that each one adds or changes. The last is the step to the goal, and may only remove some.
 
         Members are added before any is touched, and those that the goal drops go on serving until the end.
-        Failed ones serve nobody, so they are all mended in the first batch.
+        Those that have failed or are still changing come first. Any that never served are mended all at once.
+        The others are not counted on, but keep to the batch size: they may only have been interrupted.
         """
         size, spares = self.pace.max_batch_size, iter(spares)
         surplus = not self.serving.keys() <= self.wanted.keys()
-        while self.mended or self.missing or self.outdated:
-            shortfall, batch = self.shortfall, self._take(self.mended, len(self.mended))
+        while self.unfinished or self.ailing or self.missing or self.outdated:
+            shortfall, batch = self.shortfall, self._take(self.unfinished, len(self.unfinished))
+            batch |= self._take(self.ailing, size - len(batch))
             batch |= self._take(self.missing, size - len(batch))
             stand_ins = dict(islice(spares, max(min(shortfall, size - len(batch)), 0)))
             batch |= stand_ins

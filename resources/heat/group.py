@@ -65,13 +65,14 @@ class Group(Composite):
             return None
         wanted = goal.template["resources"]
         rollout = Rollout(outline.members, wanted, pace)
-        if not (outline.creating or rollout.outdated):
+        if not (outline.creating or rollout.redefines):
             return None  # a change of size alone is made in one step
         batches = list(rollout.batches(self.spares(outline, wanted)))
         if len(batches) < 2:
             return None
         everyone = rollout.serving | {name: definition for batch in batches for name, definition in batch.items()}
-        before = [{name: rollout.serving.get(name) for name in batch} for batch in batches]
+        standing = {member.name: member.definition for member in outline.members if member.physical_id}
+        before = [{name: standing.get(name) for name in batch} for batch in batches]
         before[0] |= {member.name: None for member in outline.members if member.name not in everyone}  # to be removed
         return child_of(everyone, pace.pause_time, before)
 

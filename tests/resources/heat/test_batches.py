@@ -29,7 +29,7 @@ def test_every_rollout_ends_within_its_batch_size_and_above_its_minimum():
         assert after - len(last) >= min(minimum, before, after)
 
 
-def test_failed_members_are_mended_at_once_and_do_not_count_as_in_service():
+def test_members_that_never_served_are_mended_at_once_and_do_not_count_as_in_service():
     members = standing(numbered(4, OLD), failed={"2", "3"})
     batches = Rollout(members, numbered(4, NEW), Pace(3, 2)).batches([])
     assert list(batches) == [{"2": NEW, "3": NEW}, {"0": NEW, "1": NEW}]

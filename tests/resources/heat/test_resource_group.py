@@ -1,5 +1,8 @@
 import json
 import time
+from itertools import accumulate
+
+import pytest
 
 from tests.support.groups import batches, heat, hot, members
 from tests.support.waiting import eventually
@@ -14,6 +17,13 @@ def group(count, member=None, *, policy=None, outputs=None, remove=(), **propert
 
 def rolling(size, minimum=0, pause=0):
     return {"rolling_update": {"max_batch_size": size, "min_in_service": minimum, "pause_time": pause}}
+
+
+def hook_on(*path):
+    entry = {"hooks": "pre-update"}
+    for name in reversed(path):
+        entry = {name: entry}
+    return {"resource_registry": {"resources": entry}}
 
 
 async def test_members_know_their_number_and_are_read_together_or_alone(stoker):
@@ -149,6 +159,62 @@ async def test_a_rollout_that_is_overtaken_goes_on_from_what_each_member_has(sto
         await eventually(lambda: rests_at(f"{label}{label}aaaa"), "the first batch")  # noqa: B023
     await stack.update(labelled("a", pause=600))  # the others never changed, so this is one step with no pause
     assert (await labels(), await batches(stack, "UPDATE")) == ("aaaaaa", [{"0", "1"}] * 3)
+
+
+@pytest.mark.parametrize("busy", [0, 1], ids=["in a batch", "in the last step"])
+async def test_a_rollout_that_overtakes_another_first_sees_its_members_through(stoker, sandbox, busy):
+    def named(name):
+        return group(2, {"type": "OS::Neutron::Net", "properties": {"name": name}}, policy=rolling(1))
+
+    stack = await stoker.create(named("a"))
+    child = await stack.child("group")
+    held = sandbox.hold("PUT", f"/networks/{await child.physical_id(str(busy))}")
+    await stack.update(named("b"), expect=None)
+    await held.reached.wait()
+
+    await stack.update(named("c" if busy else "b"), expect=None)
+    await child.wait("UPDATE_IN_PROGRESS")
+    held.release()
+
+    await stack.wait("UPDATE_COMPLETE")
+    events = await child.events(sort_dir="asc", resource_action="UPDATE", resource_type="OS::Neutron::Net")
+    assert max(accumulate(1 if "PROGRESS" in event["resource_status"] else -1 for event in events)) == 1
+    assert (await batches(stack, "UPDATE"))[-1] == {str(1 - busy)}
+
+
+async def test_a_rollout_that_overtakes_a_batch_before_it_began_does_not_skip_it(stoker):
+    def valued(value):
+        return group(3, heat("TestResource", value=value), policy=rolling(1))
+
+    stack = await stoker.create(valued("a"))
+    child = await stack.child("group")
+    await stack.update(valued("b"), environment=hook_on("group", "0"), expect=None)
+    await child.wait("UPDATE_IN_PROGRESS")
+
+    await stack.update(valued("b"))
+
+    assert await batches(stack, "UPDATE") == [{"0"}, {"1"}, {"2"}]
+
+
+async def test_members_that_failed_only_by_being_interrupted_are_not_all_changed_at_once(stoker, sandbox):
+    def files(name):
+        return {"member.yaml": str(hot(net={"type": "OS::Neutron::Net", "properties": {"name": name}}))}
+
+    template = group(3, {"type": "member.yaml"}, policy=rolling(1))
+    stack = await stoker.create(template, files=files("a"))
+    child = await stack.child("group")
+    held = sandbox.hold("GET", "/networks", times=None)
+    await stack.act("check", expect=None)
+    for name in "012":
+        await child.wait_resource(name, "CHECK_IN_PROGRESS")
+
+    await stack.update(template, files=files("b"), environment=hook_on("group"), expect=None)
+    for name in "012":
+        await child.wait_resource(name, "CHECK_FAILED")
+    held.release()
+    await stack.update(template, files=files("b"))
+
+    assert (await batches(stack, "UPDATE"))[:2] == [{"0"}, {"1"}]  # the last step descends into all
 
 
 async def test_each_batch_removes_what_it_replaced_before_the_next_begins(stoker):
