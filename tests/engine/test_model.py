@@ -14,12 +14,13 @@ from hypothesis import strategies as st
 
 from stoker.sandbox.faults import Fault
 from tests.support.crew import QUICK, Crew
-from tests.support.designs import FIXED_FROM, Design, Machine, Part
+from tests.support.designs import FIXED_FROM, Design, Machine, Pace, Part
 from tests.support.witness import TABLES, Witness
 
 LONG_RUN = int(os.environ.get("STOKER_TEST_ROUNDS", "0"))
 STORIES_AT_ONCE = 4
 DEADLINE_IS_NOW = "UPDATE tasks SET due_at = now() WHERE kind = 'close' AND stack_id = $1"
+PACES = Pace(1, 1), Pace(2, 3), Pace(1, 0, 0.05), Pace(2, 1, 0.05)
 EMPTY = Design(net=None)
 MOVES = {"update": 9, "cancel_update": 2, "cancel_without_rollback": 2, "up": 3, "down": 1, "delete": 1}
 MOVES |= {
@@ -85,8 +86,9 @@ def varied(design, dice):
         block=sometimes(0.3, [0, 1], design.block),
         volumes=volumes,
         ports=ports,
-        members=sometimes(0.4, [0, 1, 2], design.members),
-        rolling=sometimes(0.3, [True, False], design.rolling),
+        members=sometimes(0.4, [0, 1, 2, 3, 4], design.members),
+        member=part(design.member, ()),
+        pace=sometimes(0.4, [None, *PACES], design.pace),
         scaling=sometimes(0.3, [True, True, False], design.scaling),
         broken=sometimes(0.25, ["root", "nested"], None),
     )

@@ -1,6 +1,6 @@
 """A stack as plain data, from which both its template and what the cloud should then hold are worked out."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 from tests.support.stories import net, ref, resource, subnet, template, thing
 
@@ -53,6 +53,13 @@ class Machine:
 
 
 @dataclass(frozen=True)
+class Pace:
+    max_batch_size: int = 1
+    min_in_service: int = 0
+    pause_time: float = 0
+
+
+@dataclass(frozen=True)
 class Design:
     net: str | None = "net"  # under another name it is another network
     block: int = 0  # a change replaces the subnet
@@ -60,7 +67,8 @@ class Design:
     ports: dict[str, Part] = field(default_factory=dict)
     machine: Machine | None = None
     members: int = 0  # ports in a resource group
-    rolling: bool = False  # they are updated one at a time
+    member: Part = field(default_factory=Part)  # what they are. Those of the scaling group follow only its note
+    pace: Pace | None = None  # how a change reaches them, and those of the scaling group
     scaling: bool = False  # a scaling group of ports, with the policies "up" and "down"
     broken: str | None = None  # "root" or "nested": there, a resource fails once its neighbours are complete
 
@@ -88,13 +96,17 @@ class Design:
             nic = self._port(tag, "nic", Part(make=self.machine.nic_make + 2 * self.block), ref)
             outer |= self.machine.resources(tag, nic)
         if self.members:
-            member = self._member(tag, "member")
+            member = self._member(tag, "member", self.member)
+            if self.member.make:
+                member["properties"]["mac_address"] = "fa:16:3e:01:00:0%index%"
             outer["group"] = resource("OS::Heat::ResourceGroup", count=self.members, resource_def=member)
-            if self.rolling:
-                outer["group"]["update_policy"] = {"rolling_update": {"max_batch_size": 1, "min_in_service": 1}}
+            if self.pace:
+                batches = {"max_batch_size": self.pace.max_batch_size}
+                outer["group"]["update_policy"] = {"rolling_update": asdict(self.pace), "batch_create": batches}
         if self.scaling:
-            member = self._member(tag, "scaled")
+            member = self._member(tag, "scaled", self._scaled)
             outer["scaled"] = resource("OS::Heat::AutoScalingGroup", min_size=0, max_size=3, resource=member)
+            outer["scaled"]["properties"]["rolling_updates"] = asdict(self.pace or Pace())
             outer |= {"up": _policy(1), "down": _policy(-1)}
         if self.broken == "root":
             outer["broken"] = thing(fail=True, after=list(outer))
@@ -106,7 +118,7 @@ class Design:
         made = [(name, _text(part, part.needs)) for name, part in self.volumes.items()]
         if self.net:
             made += [(self.net, ""), ("subnet", f"{self._prefix}.0/24 on {self.net}")]
-        ports = [*self.ports.items(), *[("member", Part())] * self.members, *[("scaled", Part())] * scaled]
+        ports = [*self.ports.items(), *[("member", self.member)] * self.members, *[("scaled", self._scaled)] * scaled]
         for name, part in ports:
             made.append((name, f"{_text(part, part.needs)} at {self._address(part) or 'any'} in subnet"))
         return sorted([*made, *(self.machine.objects() if self.machine else ())])
@@ -115,6 +127,10 @@ class Design:
     def _prefix(self):
         """Two networks never share a block, since the router could not be on both while one replaces the other."""
         return f"10.{self.block}.{int(self.net != 'net')}"
+
+    @property
+    def _scaled(self):
+        return Part(note=self.member.note)
 
     def _address(self, part):
         return part.host and f"{self._prefix}.{part.host}"
@@ -126,8 +142,8 @@ class Design:
             properties["mac_address"] = f"fa:16:3e:00:{ord(name[0]):02x}:{part.make:02x}"
         return resource("OS::Neutron::Port", device_id=_expression(part, refer), **properties)
 
-    def _member(self, tag, name):
-        port = self._port(tag, name, Part(), ref)
+    def _member(self, tag, name, part):
+        port = self._port(tag, name, part, ref)
         return {"type": port["type"], "properties": port["properties"]}
 
 
