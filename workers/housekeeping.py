@@ -30,9 +30,6 @@ class Housekeeper:
         """Whether an operator has asked this worker to drain."""
         return await housekeeping.beat(self._engine.database, self._id, *self._facts, running)
 
-    async def stand_in_for_the_silent(self) -> None:
-        self._engine.queue.publish(await housekeeping.stand_in(self._engine.database))
-
     async def leave(self) -> None:
         with suppress(*OUTAGES):
             await asyncio.wait_for(housekeeping.leave(self._engine.database, self._id), 2)

@@ -18,7 +18,7 @@ from stoker.engine.context import Engine
 from stoker.engine.lifecycle.step import Report, Step
 from stoker.engine.lifecycle.waits import poll_interval, waited_for
 from stoker.engine.queue.contract import IDS_PER_MESSAGE
-from stoker.engine.store import tasks
+from stoker.engine.store import housekeeping, tasks
 from stoker.resources.cloud.polls import Sighting
 from stoker.resources.outcomes import Cause
 from stoker.schemas.work import Claim
@@ -84,6 +84,9 @@ class Lookout:
         finally:
             for _, watching in self._watching.values():
                 watching.cancel()
+
+    async def cover_for_the_silent(self) -> None:
+        self._engine.queue.publish(await housekeeping.wake_unwatched(self._engine.database))
 
     async def leave(self) -> None:
         """Once `run` has ended, give the watched tasks back for other workers to poll."""

@@ -16,8 +16,8 @@ from stoker.resources.cloud.polls import Sighting
 from stoker.schemas.work import Claim
 from stoker.workers.housekeeping import Housekeeper
 from stoker.workers.lookout import Lookout
+from stoker.workers.measuring import run_measured
 from stoker.workers.suspects import Suspects
-from stoker.workers.watching import run_watched
 from stoker.workers.writer import Writer
 
 DRAIN_SECONDS = 25  # within the 30 that orchestrators allow before they kill
@@ -52,7 +52,7 @@ class Worker:
                 group.create_task(_every(self._settings.lease_seconds / 4, self._renew)),
                 group.create_task(_every(self._settings.sweep_seconds, self._sweep)),
                 group.create_task(_every(house.beat_seconds, beat)),
-                group.create_task(_every(self._settings.sweep_seconds, house.stand_in_for_the_silent)),
+                group.create_task(_every(self._settings.sweep_seconds, self._lookout.cover_for_the_silent)),
                 group.create_task(_every(house.seconds, house.retire_credentials)),
                 group.create_task(_every(house.seconds, house.check_for_drift)),
                 group.create_task(_every(self._settings.sweep_seconds, house.forward_events)),
@@ -97,7 +97,7 @@ class Worker:
         step = Step(self._engine, claim, credential, self._writer.commit)
         step.cloud.news = news
         try:
-            report = await run_watched(step)
+            report = await run_measured(step)
         except UnclaimedObject:
             async with self._engine.locked(claim.task.root_id) as trees:
                 trees.changes.tasks += step.report.spawned

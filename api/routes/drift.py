@@ -9,7 +9,7 @@ from stoker.api.call import Call
 from stoker.api.fields import Query
 from stoker.api.replies import reply
 from stoker.api.routing import STACK, Router
-from stoker.engine.store import watches
+from stoker.engine.store import drift_watches
 from stoker.engine.workflow import drift
 
 router = Router()
@@ -37,11 +37,11 @@ async def check_drift(call: Call) -> Response:
 
 @router.serve("GET", STACK + "/drift/watch", "stacks:show")
 async def show_watch(call: Call) -> Response:
-    return reply({"watch": await watches.watch_of(call.engine.database, (await call.root()).id)})
+    return reply({"watch": await drift_watches.watch_of(call.engine.database, (await call.root()).id)})
 
 
 @router.serve("PUT", STACK + "/drift/watch", "stacks:update", body=WatchBody)
 async def set_watch(call: Call) -> Response:
     stack, body = await call.root(), await call.body(WatchBody)
-    await watches.set_watch(call.engine.database, stack.id, body.every_seconds, body.ignore)
+    await drift_watches.set_watch(call.engine.database, stack.id, body.every_seconds, body.ignore)
     return await show_watch(call)

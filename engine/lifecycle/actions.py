@@ -6,7 +6,7 @@ from contextlib import suppress
 from stoker.engine.binding.handles import handler_of
 from stoker.engine.language import scrub
 from stoker.engine.language.blueprint import secret_texts
-from stoker.engine.lifecycle import nesting, ownership, saving, stages
+from stoker.engine.lifecycle import nesting, ownership, saving, stages, twins
 from stoker.engine.lifecycle.step import Crashing, Interrupted, Step, Untouched
 from stoker.engine.lifecycle.waits import patiently
 from stoker.engine.store.rows import clean
@@ -24,7 +24,7 @@ STAGES: dict[str, Callable[[Step, Incarnation], Awaitable[None]]] = {
     stage.__name__: stage
     for stage in (
         *(stages.create, stages.configure, stages.restore, stages.update, stages.observe, stages.post_hook),
-        *(ownership.locate, ownership.remove_twins),
+        *(ownership.locate, twins.remove_twins),
         *(saving.save_contents, stages.delete, stages.see_gone, stages.discard),
         *(stages.suspend, stages.resume, stages.see_resumed, saving.snapshot),
         *(nesting.nest, nesting.relay),
@@ -48,7 +48,7 @@ async def follow(step: Step, row: Incarnation) -> None:
         try:
             await STAGES[pending.stages[0]](step, row)
         except Failed as error:
-            await ownership.suspect_twins(step, pending.notes, error)
+            await twins.suspect(step, pending.notes, error)
             raise
         del pending.stages[0]
     await _succeed(step, row)
@@ -138,7 +138,7 @@ async def _succeed(step: Step, row: Incarnation) -> None:
     state.pending = None
     if row.action is Action.DELETE:
         if state.sent:
-            ownership.look_for_twins(step, row)
+            twins.search_later(step, row)
         step.rows.remove(row)
         step.row, step.report.removed = None, row.id
 

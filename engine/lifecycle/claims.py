@@ -29,5 +29,5 @@ async def make_room(step: Step, row: Incarnation) -> None:
         raise NotYet("an outgoing resource", Cause.CHILD)
     # Nothing is taken from a holder that is in use. But its turn may come, in which it moves on or is replaced.
     patient = pending.notes.get("claims more") and step.now - pending.started < step.engine.settings.conflict_seconds
-    if patient and any(holder.awaits_turn and holder.row.physical_id for holder in holders):
+    if patient and any(holder.awaits_goal and holder.row.physical_id for holder in holders):
         raise NotYet("a resource that may move on", Cause.TIMER, POLL_SECONDS)

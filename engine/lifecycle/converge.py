@@ -5,10 +5,10 @@ import secrets
 from stoker.engine.binding.observation import observe_rows, with_ids
 from stoker.engine.binding.reader import in_use
 from stoker.engine.lifecycle import actions
-from stoker.engine.lifecycle.carrying import carry_over
 from stoker.engine.lifecycle.consent import require_consent
 from stoker.engine.lifecycle.hooks import pause_at_hook
 from stoker.engine.lifecycle.step import Step, Untouched
+from stoker.engine.lifecycle.takeover import carry_over
 from stoker.engine.lifecycle.turns import TURN
 from stoker.engine.lifecycle.waits import RETRY
 from stoker.engine.planning.decision import Decision, Verdict, decide, differing

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 import structlog
 
 from stoker.engine.binding.reader import in_use
-from stoker.engine.lifecycle import actions, converge, ownership, removal, saving, upkeep
+from stoker.engine.lifecycle import actions, converge, removal, saving, twins, upkeep
 from stoker.engine.lifecycle.step import Crashing, LeaseLost, Report, Step, Untouched
 from stoker.engine.lifecycle.turns import TURN
 from stoker.engine.lifecycle.waits import RETRY, Waiting, patiently
@@ -32,7 +32,7 @@ RUNNERS: dict[TaskKind, Callable[[Step], Awaitable[None]]] = {
     TaskKind.REFRESH: upkeep.refresh,
     TaskKind.RELEASE: removal.release,
     TaskKind.UNSAVE: saving.unsave,
-    TaskKind.TWIN: ownership.remove_late_twins,
+    TaskKind.TWIN: twins.search,
 }
 
 

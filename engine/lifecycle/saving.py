@@ -38,7 +38,7 @@ async def unsave(step: Step) -> None:
     try:
         with patiently(step), suppress(Gone):
             if part := await snapshots.part(database, part_id):
-                row = step.stand_in(part.state | {"data": part.state["data"] | part.saved}, part.physical_id)
+                row = step.unstored(part.state | {"data": part.state["data"] | part.saved}, part.physical_id)
                 await handler_of(row).delete_snapshot(step.existing(row, Action.DELETE))
     except Failed as error:
         await snapshots.fail_deleting(database, part_id, str(error))

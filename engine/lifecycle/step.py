@@ -90,7 +90,7 @@ class Step:
     def existing(self, row: Incarnation, action: Action | None = None) -> Existing:
         return self.handles.existing(row, action or row.action, self.now)
 
-    def stand_in(self, keepsake: JsonMap, physical_id: str | None = None) -> Incarnation:
+    def unstored(self, keepsake: JsonMap, physical_id: str | None = None) -> Incarnation:
         """An incarnation that is never stored, for an object that no row holds."""
         state = State(**keepsake)
         return Incarnation(0, self.stack.id, self.task.name, "", self.claim.now, physical_id=physical_id, state=state)

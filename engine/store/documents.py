@@ -10,8 +10,8 @@ from typing import TypeAlias
 from cachetools import LRUCache
 from pydantic_core import from_json, to_json
 
-from stoker.engine.store.batching import SharedRead
 from stoker.engine.store.database import Database
+from stoker.engine.store.shared_reads import SharedRead
 from stoker.schemas.goal import Document, Goal
 from stoker.schemas.values import Json
 

@@ -30,9 +30,10 @@ async def beat(database: Database, worker_id: str, host: str, pid: int, version:
     return bool(await database.pool.fetchval(SQL["beat"], worker_id, host, pid, version, slots, running))
 
 
-async def stand_in(database: Database) -> list[int]:
+async def wake_unwatched(database: Database) -> list[int]:
     """The tasks that became due because a worker has missed two beats."""
-    return [row["id"] for row in await database.pool.fetch(SQL["stand_in"], timedelta(seconds=2 * BEAT_SECONDS))]
+    rows = await database.pool.fetch(SQL["wake_unwatched"], timedelta(seconds=2 * BEAT_SECONDS))
+    return [row["id"] for row in rows]
 
 
 async def ask_to_drain(database: Database, worker_id: str) -> bool:

@@ -5,7 +5,7 @@ INSERT INTO workers (id, host, pid, version, slots, running) VALUES ($1, $2, $3,
 ON CONFLICT (id) DO UPDATE SET seen_at = now(), running = excluded.running, missed = false
 RETURNING draining;
 
--- name: stand_in
+-- name: wake_unwatched
 -- Only a worker knows which objects it watches. So when one falls silent, all who wait for the cloud look again.
 WITH silent AS (UPDATE workers SET missed = true WHERE NOT missed AND seen_at < now() - $1::interval RETURNING id)
 UPDATE tasks SET due_at = now(), wakes = wakes + 1 WHERE id = ANY (ARRAY(

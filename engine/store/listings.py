@@ -1,12 +1,13 @@
 """The API's reads: finding a stack, and lists that are filtered, sorted and paged by Postgres."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import asyncpg
 
+from stoker.engine.store.conditions import Filters, Where
 from stoker.engine.store.database import Database, queries
 from stoker.engine.store.rows import incarnation_of, stack_of
 from stoker.schemas.records import Incarnation, Stack
@@ -14,7 +15,6 @@ from stoker.schemas.records import Incarnation, Stack
 SQL = {name: text.strip().removesuffix(";") for name, text in queries(__file__).items()}
 
 Row: TypeAlias = asyncpg.Record
-Filters: TypeAlias = Mapping[str, Sequence[str] | None]
 
 _STATUS = "(status = ANY({0}) OR action || '_' || status = ANY({0}))"
 _STACK_FILTERS = {
@@ -66,29 +66,6 @@ class StackSearch:
     deleted: bool = False
     nested: bool = False
     hidden_tags: Sequence[str] = ()
-
-
-class Where:
-    """Only the conditions that were asked for reach Postgres, so each combination gets a plan that suits it."""
-
-    def __init__(self, *values: Any) -> None:
-        self.values = list(values)
-        self.conditions = ["true"]
-
-    def parameter(self, value: Any) -> str:
-        self.values.append(value)
-        return f"${len(self.values)}"
-
-    def add(self, condition: str, *values: Any) -> None:
-        self.conditions.append(condition.format(*map(self.parameter, values)))
-
-    def filter(self, known: Mapping[str, str], given: Filters) -> None:
-        for name, condition in known.items():
-            if wanted := given.get(name):
-                self.add(condition, wanted)
-
-    def __str__(self) -> str:
-        return " AND ".join(self.conditions)
 
 
 async def stack_by_id(database: Database, stack_id: str) -> Stack | None:

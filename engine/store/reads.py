@@ -9,9 +9,9 @@ from cachetools import LRUCache
 
 from stoker.engine.planning import paths
 from stoker.engine.store import safeguards
-from stoker.engine.store.batching import SharedRead
 from stoker.engine.store.database import Database, queries
 from stoker.engine.store.rows import incarnation_of, stack_of
+from stoker.engine.store.shared_reads import SharedRead
 from stoker.schemas.records import Incarnation, Stack
 from stoker.schemas.values import JsonMap
 
@@ -22,7 +22,7 @@ class Claimant(NamedTuple):
     row: Incarnation
     outgoing: bool  # by itself, or with a stack around it
     asked: bool  # a task to release it is under way
-    awaits_turn: bool  # a running traversal has yet to bring it to its definition
+    awaits_goal: bool  # a running traversal has yet to bring it to its definition
 
 
 class TwinSearch(NamedTuple):

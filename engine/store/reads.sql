@@ -21,11 +21,7 @@ SELECT r AS row, s.root_id FROM resources r JOIN stacks s ON s.id = r.stack_id W
 -- name: claimants
 -- Those in a tree that hold one of the claims. The columns are those of `Claimant`.
 SELECT r AS row,
-       NOT r.current OR EXISTS (
-           SELECT FROM unnest(s.ancestors || s.id) around (id)
-           JOIN resources owner ON owner.physical_id = around.id AND owner.child_id = around.id
-           WHERE NOT owner.current
-       ),
+       NOT in_use(r, s),
        EXISTS (SELECT FROM tasks t WHERE (t.stack_id, t.name) = (r.stack_id, r.name) AND t.kind = 'release'),
        EXISTS (
            SELECT FROM tasks t WHERE (t.stack_id, t.name) = (r.stack_id, r.name) AND t.kind = 'converge' AND t.fate IS NULL

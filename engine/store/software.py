@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable
 
 import asyncpg
 
+from stoker.engine.store.conditions import Where
 from stoker.engine.store.database import Database, queries
-from stoker.engine.store.listings import Where
 from stoker.engine.store.rows import clean, incarnation_of
 from stoker.resources.host import Target
 from stoker.schemas.software import Config, Deployment

@@ -12,7 +12,7 @@ from stoker.engine.planning import paths
 from stoker.engine.planning.decision import differing
 from stoker.engine.requests.preconditions import require_idle
 from stoker.engine.review.plan import Difference
-from stoker.engine.store import watches
+from stoker.engine.store import drift_watches
 from stoker.engine.store.rows import clean
 from stoker.resources.cloud import Refused
 from stoker.resources.outcomes import Failed, Gone, NotYet, Transient
@@ -37,7 +37,7 @@ class Finding:
 async def check(engine: Engine, credential: JsonMap | None, stack: Stack, ignore: Sequence[str] = ()) -> JsonMap:
     require_idle(stack)
     tree = await Tree.read(engine, credential, stack)
-    ignore = [*ignore, *(await watches.watch_of(engine.database, stack.id)).ignore]
+    ignore = [*ignore, *(await drift_watches.watch_of(engine.database, stack.id)).ignore]
     rows = [(path, row) for path, row in tree.walk() if _has_object(row)]
     findings: list[Finding] = []
     for start in range(0, len(rows), AT_ONCE):
@@ -53,12 +53,12 @@ async def check(engine: Engine, credential: JsonMap | None, stack: Stack, ignore
 
 async def check_due(engine: Engine) -> None:
     """Run the scheduled checks. What one finds for the first time becomes an event of that resource."""
-    while root_id := await watches.take_due(engine.database):
+    while root_id := await drift_watches.take_due(engine.database):
         stack = await engine.reads.stacks.one(root_id)
         if stack is None or stack.deleted_at or stack.traversal:
             continue
         report = await check(engine, await engine.reads.credential(stack.credential_id), stack)
-        last = (await watches.watch_of(engine.database, root_id)).last_report or {"resources": []}
+        last = (await drift_watches.watch_of(engine.database, root_id)).last_report or {"resources": []}
         known = {(each["path"], each["state"]) for each in last["resources"]}
         async with engine.locked(root_id) as trees:
             if trees.stacks[root_id] != stack:
@@ -68,7 +68,7 @@ async def check_due(engine: Engine) -> None:
                     reason = clean(f"Drift: {each['path']} is {each['state']}.")
                     name = each["path"].partition("/")[0]
                     trees.tell(stack, Event(name, each["type"], each["id"], Action.CHECK, Status.FAILED, reason))
-        await watches.keep_report(engine.database, root_id, report)
+        await drift_watches.keep_report(engine.database, root_id, report)
 
 
 def _has_object(row: Incarnation) -> bool:

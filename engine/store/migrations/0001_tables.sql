@@ -79,6 +79,15 @@ CREATE INDEX resources_by_name ON resources (stack_id, name);
 CREATE INDEX resources_by_object ON resources USING hash (physical_id) WHERE physical_id IS NOT NULL;
 CREATE INDEX resources_by_claim ON resources USING gin (claims) WITH (fastupdate = off) WHERE claims <> '{}';
 
+-- Whether an incarnation is current, and so is the owner of every stack around it. `s` is its own stack.
+CREATE FUNCTION in_use(r resources, s stacks) RETURNS boolean LANGUAGE sql STABLE AS $$
+    SELECT r.current AND NOT EXISTS (
+        SELECT FROM unnest(s.ancestors || s.id) around (id)
+        JOIN resources owner ON owner.physical_id = around.id AND owner.child_id = around.id
+        WHERE NOT owner.current
+    )
+$$;
+
 -- Adopted and imported incarnations, until their root has converged with them. So long they are never deleted.
 CREATE TABLE loans (
     root_id     text COLLATE "C" NOT NULL REFERENCES stacks ON DELETE CASCADE,

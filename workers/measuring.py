@@ -9,7 +9,7 @@ from stoker.engine.store import traces
 from stoker.resources import tracing
 
 
-async def run_watched(step: Step) -> Report:
+async def run_measured(step: Step) -> Report:
     began = time.perf_counter()
     report = await (_run_traced(step) if step.engine.settings.tracing else run(step))
     metrics.steps_of(_kind(step)).observe(time.perf_counter() - began)
