@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.client import Client
 from tests.support.crew import QUICK, Crew
-from tests.support.designs import Design, Part
+from tests.support.designs import Design, Pace, Part
 from tests.support.witness import Witness
 
 NESTED_PORT = Design(ports={"a": Part(nested=True)})
@@ -75,6 +75,13 @@ async def test_an_update_in_place_and_a_replacement_in_a_nested_stack(trial):
         return trial.update(Design(ports={"a": Part(make=version, nested=True), "b": Part(note=version)}))
 
     await trial.at_every_point(update)
+
+
+async def test_a_rollout_that_replaces_its_members(trial):
+    await trial.create(Design(members=3, pace=Pace()))
+    makes = itertools.cycle([1, 0])
+
+    await trial.at_every_point(lambda: trial.update(Design(members=3, member=Part(make=next(makes)), pace=Pace())))
 
 
 async def test_a_claim_that_is_released_and_then_restored_by_a_rollback(trial):
