@@ -77,11 +77,11 @@ async def test_an_update_in_place_and_a_replacement_in_a_nested_stack(trial):
     await trial.at_every_point(update)
 
 
-async def test_a_rollout_that_replaces_its_members(trial):
+async def test_a_rollout_in_batches(trial):
     await trial.create(Design(members=3, pace=Pace()))
-    makes = itertools.cycle([1, 0])
+    notes = itertools.cycle([1, 0])
 
-    await trial.at_every_point(lambda: trial.update(Design(members=3, member=Part(make=next(makes)), pace=Pace())))
+    await trial.at_every_point(lambda: trial.update(Design(members=3, member=Part(note=next(notes)), pace=Pace())))
 
 
 async def test_a_claim_that_is_released_and_then_restored_by_a_rollback(trial):
