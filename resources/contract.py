@@ -63,6 +63,7 @@ class ResourceType:
     landing_seconds: ClassVar[float] = 0  # how long to watch for a dead worker's create, where a second does harm
     holds_data: ClassVar[bool] = False  # never deleted to make room for its successor
     always_updates: ClassVar[bool] = False  # it is made from more than its properties, and an update mends it
+    follows_updates: ClassVar[bool] = False  # it is updated after any update of what it is built on
     reference_echoes: ClassVar[bool] = False  # its reference stands for its properties, and is hidden when they are
     deaf_during: ClassVar[Sequence[Action]] = ()  # signals are refused while its last action is one of these
     any_property: ClassVar[bool] = False  # names outside the schema are accepted

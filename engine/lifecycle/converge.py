@@ -87,7 +87,7 @@ async def _settled_decision(step: Step, desired: Desired, properties: JsonMap) -
             await actions.interrupt(step, each)
     while True:
         seen = await observe_rows(step.handles, desired, step.rows, Flag.OBSERVE in step.stack.flags)
-        decision = decide(desired, properties, step.rows, seen)
+        decision = decide(desired, properties, step.rows, seen, _required(step))
         row = decision.row
         if decision.verdict is Verdict.REPLACE or not row or not row.state.pending or row.child_id:
             if inherited := actions.own_row(step):  # what it decided by has changed since, and nobody else will come
@@ -210,7 +210,11 @@ def _describe(step: Step, desired: Desired, properties: JsonMap, row: Incarnatio
 
 
 def _requirements(step: Step) -> list[int]:
-    return sorted(row.id for name in step.task.requires if (row := step.reader.loaded(step.stack.id, name)))
+    return sorted(row.id for row in _required(step))
+
+
+def _required(step: Step) -> list[Incarnation]:
+    return [row for name in step.task.requires if (row := step.reader.loaded(step.stack.id, name))]
 
 
 async def _unless_restricted(step: Step, what: str) -> None:

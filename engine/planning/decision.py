@@ -31,9 +31,15 @@ class Decision:
     forced_by: frozenset[str] = frozenset()  # the properties that demand a replacement
 
 
-def decide(desired: Desired, properties: JsonMap, rows: Sequence[Incarnation], seen: Observations) -> Decision:
-    """`properties` are the desired ones with ids for names; `rows` are all surviving incarnations of the name."""
-    options = [_judge(desired, properties, row, seen) for row in rows if row.physical_id or row.state.pending]
+def decide(
+    desired: Desired,
+    properties: JsonMap,
+    rows: Sequence[Incarnation],
+    seen: Observations,
+    below: Sequence[Incarnation] = (),
+) -> Decision:
+    """`properties` have ids for names; `rows` are all surviving incarnations of the name, and `below` what it needs."""
+    options = [_judge(desired, properties, row, seen, below) for row in rows if row.physical_id or row.state.pending]
     return min(options, key=_preference, default=Decision(Verdict.CREATE))
 
 
@@ -54,7 +60,9 @@ def differing(old: JsonMap, new: JsonMap) -> frozenset[str]:
     return frozenset(name for name in old.keys() | new.keys() if not _same(old.get(name, ...), new.get(name, ...)))
 
 
-def _judge(desired: Desired, properties: JsonMap, row: Incarnation, seen: Observations) -> Decision:
+def _judge(
+    desired: Desired, properties: JsonMap, row: Incarnation, seen: Observations, below: Sequence[Incarnation]
+) -> Decision:
     state, live = row.state, seen.get(row.id, {})
     # An unfinished create made the object from what it attempted.
     old = {**(state.applied if state.configured else state.properties), **(live or {})}
@@ -66,7 +74,9 @@ def _judge(desired: Desired, properties: JsonMap, row: Incarnation, seen: Observ
     changed = changed.union(state.uncertain)
     settled = row.status is Status.COMPLETE and state.configured and not (state.released or state.suspended)
     same = not (changed or differing(state.metadata, desired.metadata) or state.update_policy != desired.update_policy)
-    if settled and same and not desired.handler.always_updates:
+    since = row.updated_at or row.created_at
+    behind = desired.handler.follows_updates and any(each.updated_at and each.updated_at > since for each in below)
+    if settled and same and not (behind or desired.handler.always_updates):
         return Decision(Verdict.NOTHING, row)
     return Decision(Verdict.UPDATE, row, changed)
 

@@ -99,7 +99,8 @@ class _Future(Reader):
         rows = await self._present.everything(stack.id)
         changes: dict[str, Change] = {}
         for node in TopologicalSorter(plan).static_order():
-            changes[node.name] = await self._change(stack, blueprint, node.name, rows.get(node.name, []))
+            below = [row for each in plan[node] for row in self._rows[stack.id, each.name]]
+            changes[node.name] = await self._change(stack, blueprint, node.name, rows.get(node.name, []), below)
             changes[node.name].requires = [each.name for each in plan[node]]
             self._decided += 1
             if not self._decided % BETWEEN_BREATHS:
@@ -108,9 +109,11 @@ class _Future(Reader):
         left_over = [row for each in rows.values() for row in each if row.id not in accounted and row.physical_id]
         return [*(changes[name] for name in blueprint.names), *[await self._deletion(stack, row) for row in left_over]]
 
-    async def _change(self, stack: Stack, blueprint: Blueprint, name: str, rows: list[Incarnation]) -> Change:
+    async def _change(
+        self, stack: Stack, blueprint: Blueprint, name: str, rows: list[Incarnation], below: list[Incarnation]
+    ) -> Change:
         desired = await self.evaluate(stack, lambda peers: desire(blueprint, name, peers))
-        decision, live = await self._decide(stack, desired, rows)
+        decision, live = await self._decide(stack, desired, rows, below)
         change = Change(stack, name, self._present.path(stack.id, name), decision, decision.row, desired, live=live)
         kept = decision.row if decision.verdict in (Verdict.NOTHING, Verdict.UPDATE) else None
         if kept and decision.verdict is Verdict.NOTHING:
@@ -123,6 +126,7 @@ class _Future(Reader):
         future.state = State(desired.kind, reference=desired.external_id or UNKNOWN)
         if kept and kept.physical_id:
             future = replace(kept, state=replace(kept.state, attributes={}, data=deepcopy(kept.state.data)))
+        future.updated_at = datetime.max.replace(tzinfo=UTC)  # later than anything that has happened
         future.state.attempted, future.state.hidden = desired.properties, sorted(desired.hidden)
         self._rows[stack.id, name], self._changing[stack.id, name] = [future], change
         if decision.row and not kept:
@@ -131,7 +135,9 @@ class _Future(Reader):
             await self._descend(change, blueprint, desired, desired.handler, future)
         return change
 
-    async def _decide(self, stack: Stack, desired: Desired, rows: list[Incarnation]) -> tuple[Decision, JsonMap]:
+    async def _decide(
+        self, stack: Stack, desired: Desired, rows: list[Incarnation], below: list[Incarnation]
+    ) -> tuple[Decision, JsonMap]:
         """With the properties that the chosen incarnation was seen to have."""
         handles = Handles(self._engine, stack, self._cloud)
         if self._recognise:
@@ -147,7 +153,7 @@ class _Future(Reader):
             pass  # the update would wait for the object, and then go on as if it were healthy
         except Failed:
             properties = desired.properties  # the name may be that of something that this goal makes
-        decision = decide(desired, properties, rows, seen)
+        decision = decide(desired, properties, rows, seen, below)
         return decision, (decision.row and seen.get(decision.row.id)) or {}
 
     async def _trace(self, change: Change, blueprint: Blueprint, desired: Desired, decision: Decision) -> None:

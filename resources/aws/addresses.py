@@ -19,6 +19,7 @@ class ElasticIP(Facade):
     description = "A floating IP on the first external network. Its reference is the address."
     service, behind = "network", nova.FloatingIP()
     counterparts = {}
+    follows_updates = True
     properties = {
         "Domain": Property("string", "It makes no difference.", allowed=("vpc",), support="deprecated"),
         "InstanceId": INSTANCE,
@@ -42,7 +43,7 @@ class ElasticIP(Facade):
     async def update(self, resource: Existing) -> None:
         if "InstanceId" in resource.changed:
             await TO_SERVER.unlink(_association(resource))
-            await self.configure(resource)
+        await self.configure(resource)
 
 
 def _association(resource: Existing) -> Existing:
@@ -55,6 +56,7 @@ class Association(Facade):
         "Points a floating IP at a server or at a port. With AllocationId, a VPC that has no gateway gets one."
     )
     service = "network"
+    follows_updates = True
     counterparts = {"InstanceId": "server_id", "NetworkInterfaceId": "port_id"}
     properties = {
         "InstanceId": INSTANCE,

@@ -45,7 +45,7 @@ class FloatingIPAssociation(floating.Association):
     support = "hidden"
     service = "compute"
     floating_ip = "floating_ip"
-    always_updates = True  # the server may have a new port, though its id is the same
+    follows_updates = True  # the server may have a new port, though its id is the same
     properties = {
         "server_id": Property("string", "The server.", required=True, update=True, refers_to="nova.server"),
         "floating_ip": Property("string", "The id of the floating IP.", required=True, update=True),

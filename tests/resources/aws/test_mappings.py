@@ -248,3 +248,22 @@ async def test_a_gateway_attachment_adopted_from_heat_knows_its_route_tables(sta
     await adopted.update(hot(**parts))
     assert not [router for router in routers if (await show(cloud, "routers", router["id"]))["external_gateway_info"]]
     await adopted.delete()
+
+
+async def test_addresses_follow_their_instances_to_another_subnet(stoker, cloud, names):
+    def template(subnet):
+        return hot(
+            **routed_network(names),
+            far=aws("EC2::Subnet", VpcId=ref("net"), CidrBlock="10.7.1.0/24"),
+            way={"type": "OS::Neutron::RouterInterface", "properties": {"router": ref("router"), "subnet": ref("far")}},
+            **{name: instance(names, SubnetId=ref(subnet)) for name in ("one", "two")},
+            direct=aws("EC2::EIP", InstanceId=ref("one")),
+            address=aws("EC2::EIP"),
+            pointer=aws("EC2::EIPAssociation", EIP=ref("address"), InstanceId=ref("two")),
+        )
+
+    stack = await stoker.create(template("subnet"))
+    await stack.update(template("far"))
+    for name in ("direct", "address"):
+        assert (await shown(cloud, "floatingips", stack, name))["fixed_ip_address"].startswith("10.7.1.")
+    await stack.delete()

@@ -120,9 +120,18 @@ async def test_a_floating_ip_follows_its_server_to_a_new_port(stoker, cloud, nam
             link=resource("Nova::FloatingIPAssociation", floating_ip=ref("floating"), server_id=ref("web")),
         )
 
+    async def foreseen():
+        answer = await stack.client.ok("PUT", f"{stack.path}/preview", json={"template": template("10.7.0.9")})
+        return {each["resource_name"] for each in answer["resource_changes"]["updated"]}
+
     stack = await stoker.create(template("10.7.0.8"))
+    assert await foreseen() == {"web", "link"}
     await stack.update(template("10.7.0.9"))
     assert await leads_to(cloud, stack) == "10.7.0.9"
+    assert await foreseen() == set()
+    earlier = {event["id"] for event in await stack.events()}
+    await stack.update(template("10.7.0.9"))
+    assert {event["resource_name"] for event in await stack.events() if event["id"] not in earlier} == {stack.name}
     await stack.delete()
 
 
