@@ -90,6 +90,9 @@ class Host(Protocol):
     def doomed(self) -> bool:
         """Whether its object goes in the delete of its stack that is now under way."""
 
+    async def is_doomed(self, physical_id: str) -> bool:
+        """Whether the delete or clean-up that is under way in this tree will delete that object too."""
+
     async def repairs(self, name: str) -> bool:
         """Whether the update in hand is to undo what was changed in this property outside the stack."""
 

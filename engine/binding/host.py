@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urlsplit
 
-from stoker.engine.binding import scaling
+from stoker.engine.binding import doom, scaling
 from stoker.engine.planning import inheritance
 from stoker.engine.reporting import notifications
 from stoker.engine.store import guests, metadata
@@ -70,6 +70,9 @@ class EngineHost:
     def doomed(self) -> bool:
         state = self.incarnation.state
         return self.stack.action is Action.DELETE and not state.external and state.deletion_policy != "Retain"
+
+    async def is_doomed(self, physical_id: str) -> bool:
+        return await doom.is_doomed(self.engine, self.stack.root_id, physical_id)
 
     async def repairs(self, name: str) -> bool:
         return Flag.OBSERVE in self.stack.flags and bool(

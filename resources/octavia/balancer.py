@@ -1,8 +1,13 @@
 """Load balancers and their listeners."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
+from stoker.resources.cloud import Refused
+from stoker.resources.contract import Existing
 from stoker.resources.octavia.base import ADMIN_STATE, DESCRIPTION, NAME, PORTS, PROJECT, PROTOCOLS, Provisioned
+from stoker.resources.octavia.broken import Part
+from stoker.resources.outcomes import Gone
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import JsonMap
 
@@ -29,6 +34,17 @@ class LoadBalancer(Provisioned):
         "pools": Attribute("list", "Its pools, each as a map with an id.", live=True),
         "flavor_id": Attribute("string", "Its flavor."),
     }
+
+    async def delete(self, resource: Existing) -> None:
+        try:
+            await super().delete(resource)
+        except Refused as error:
+            with suppress(Gone):  # which may be about a part
+                if error.status == 400:  # Octavia says that it has children, but not which
+                    _, *parts = await Part("loadbalancer", resource.id).with_its_parts(resource.cloud)
+                    # The same error goes on, since a refusal makes the engine look for late twins.
+                    error.args = (f"{error} Its parts are: {', '.join(map(str, parts)) or 'none'}.",)
+            raise
 
 
 class Listener(Provisioned):

@@ -2,21 +2,22 @@
 
 import re
 from contextlib import suppress
-from urllib.parse import quote
 
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.markers import InTags
-from stoker.resources.outcomes import Conflict, Failed, Gone, Transient
+from stoker.resources.octavia import broken
+from stoker.resources.octavia.broken import Broken, Part, require_doomed
+from stoker.resources.outcomes import Conflict, Failed, Gone, NotYet, Transient
 from stoker.resources.rest import RestType, States
 from stoker.schemas.properties import Property
 from stoker.schemas.values import Json, JsonMap
 
-SERVICE = "load-balancer"
+SERVICE = broken.SERVICE
 PROTOCOLS = ("TCP", "HTTP", "HTTPS", "TERMINATED_HTTPS", "PROXY", "UDP")
 PORTS = (1, 65535)
 _BUSY = re.compile(r"is immutable|Invalid state")
 _PARENT = re.compile(r"(Load ?Balancer|loadbalancer|Pool|L7Policy)(?: resource)? ([0-9a-f-]{36})")
-_COLLECTIONS = {"loadbalancer": "loadbalancers", "pool": "pools", "l7policy": "l7policies"}
+_GOES_WITH = "goes with"  # in `progress`: the broken parent whose delete stands in for that of this part
 
 NAME = Property("string", "Left out, it is made from the stack's name.", update=True)
 DESCRIPTION = Property("string", "Free text.", default="", update=True)
@@ -39,18 +40,15 @@ class Provisioned(RestType):
     )
 
     async def parent(self, resource: Draft) -> str | None:
-        async def shown(kind: str, collection: str, object_id: str) -> Json:
-            return (await resource.cloud.get(SERVICE, f"/lbaas/{collection}/{quote(object_id, safe='')}"))[kind]
-
-        given = resource.properties
+        cloud, given = resource.cloud, resource.properties
         with suppress(Gone):  # the change itself will say what that means
             listener = given.get("listener")
             if policy := given.get("l7policy"):
-                listener = (await shown("l7policy", "l7policies", policy))["listener_id"]
+                listener = (await Part("l7policy", policy).show(cloud))["listener_id"]
             if listener:
-                return str((await shown("listener", "listeners", listener))["loadbalancers"][0]["id"])
+                return str((await Part("listener", listener).show(cloud))["loadbalancers"][0]["id"])
             if pool := given.get("pool"):
-                return str((await shown("pool", "pools", pool))["loadbalancers"][0]["id"])
+                return str((await Part("pool", pool).show(cloud))["loadbalancers"][0]["id"])
         return given.get("loadbalancer")
 
     def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
@@ -68,16 +66,37 @@ class Provisioned(RestType):
         except Conflict as error:
             if not _BUSY.search(str(error)):
                 raise
-            if parent := _PARENT.search(str(error)):
-                await self._require_working(resource, parent[1].replace(" ", "").lower(), parent[2])
+            if named := _PARENT.search(str(error)):
+                parent = Part(named[1].replace(" ", "").lower(), named[2])
+                if await parent.is_broken(resource.cloud):  # it gives the same 409, and will go on giving it
+                    raise Broken(parent) from error
             raise Transient(str(error)) from error
 
-    async def _require_working(self, resource: Draft, kind: str, parent: str) -> None:
-        """One in ERROR gives the same 409 as one that is busy, and will go on giving it."""
-        with suppress(Gone):
-            shown = await resource.cloud.get(SERVICE, f"/lbaas/{_COLLECTIONS[kind]}/{parent}")
-            if shown[kind]["provisioning_status"] == "ERROR":
-                raise Failed(
-                    f"The {kind} {parent} is in status ERROR, and takes no changes. "
-                    "Mend it, or delete it with all its parts, and try again."
-                )
+    async def delete(self, resource: Existing) -> None:
+        try:
+            await super().delete(resource)
+        except Broken as error:
+            await self._delete_whole(resource, error.parent)
+
+    async def _delete_whole(self, resource: Existing, whole: Part) -> None:
+        try:
+            await require_doomed(resource, whole)
+            await self.call(resource, "DELETE", whole.url + ("?cascade=true" if whole.kind == "loadbalancer" else ""))
+        except Gone as error:  # that is about another object, and proves nothing of this one
+            raise Transient(str(error)) from error
+        except Broken as error:
+            if error.parent == whole:  # it was busy, and has failed since
+                raise Transient(str(error)) from error
+            await self._delete_whole(resource, error.parent)
+        else:
+            resource.progress[_GOES_WITH] = list(whole)
+
+    async def observe(self, resource: Existing) -> JsonMap:
+        """A part that goes with its parent keeps its own status, even ERROR, until it is gone."""
+        if _GOES_WITH not in resource.progress:
+            return await super().observe(resource)
+        whole = Part(*resource.progress[_GOES_WITH])
+        await self.fetch(resource)
+        if await whole.is_broken(resource.cloud):
+            raise Failed(f"Octavia failed to delete the {whole}, which is in status ERROR again.")
+        raise NotYet(f"The {whole} is being deleted")

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from stoker.resources.contract import Existing
 from stoker.resources.octavia.base import ADMIN_STATE, DESCRIPTION, NAME, PORTS, PROJECT, PROTOCOLS, Provisioned
+from stoker.resources.octavia.broken import Part
 from stoker.resources.outcomes import Gone
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import Json, JsonMap, is_known
@@ -75,11 +76,10 @@ class Pool(Provisioned):
             await self._set_default_pool(resource, resource.id)
 
     async def _default_pool(self, resource: Existing) -> Json:
-        shown = await self.call(resource, "GET", f"/lbaas/listeners/{resource.properties['listener']}")
-        return shown["listener"]["default_pool_id"]
+        return (await Part("listener", resource.properties["listener"]).show(resource.cloud))["default_pool_id"]
 
     async def _set_default_pool(self, resource: Existing, pool: str | None) -> None:
-        url = f"/lbaas/listeners/{resource.properties['listener']}"
+        url = Part("listener", resource.properties["listener"]).url
         await self.call(resource, "PUT", url, {"listener": {"default_pool_id": pool}})
 
     def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:

@@ -1,8 +1,8 @@
 """Load balancers and their parts."""
 
 from stoker.sandbox.octavia.base import BALANCERS, STATUS, Provisioned, ids
-from stoker.sandbox.service import Call, Caller, Refuse
-from stoker.schemas.values import JsonMap
+from stoker.sandbox.service import Answer, Call, Caller, Refuse
+from stoker.schemas.values import Json, JsonMap
 
 CHANGEABLE = ("name", "description", "admin_state_up", "tags")
 
@@ -11,6 +11,7 @@ class Balancers(Provisioned):
     table, path, envelope = BALANCERS, "/lbaas/loadbalancers", "loadbalancer"
     required = ("vip_subnet_id",)
     defaults = {"provider": "amphora", "flavor_id": None, "availability_zone": None}
+    children = {"listeners": "_balancer", "lb_pools": "_balancer"}
     updatable = CHANGEABLE
 
     def on_create(self, caller: Caller, new: JsonMap) -> None:
@@ -21,9 +22,14 @@ class Balancers(Provisioned):
         new.update(_balancer=new["id"], vip_port_id=port["id"], vip_address=port["fixed_ips"][0]["ip_address"])
         self.begin(new, "PENDING_CREATE")
 
-    def delete(self, caller: Caller, found: JsonMap) -> None:
-        if self.those("listeners", _balancer=found["id"]) or self.those("lb_pools", _balancer=found["id"]):
+    def handle_delete(self, call: Call) -> Json:
+        found = self.target(call)
+        if call.option("cascade") != "true" and any(self.those(kind, _balancer=found["id"]) for kind in self.children):
             raise Refuse(400, f"Cannot delete Load Balancer {found['id']} with children")
+        self.delete(call.caller, found)
+        return Answer(204)
+
+    def delete(self, caller: Caller, found: JsonMap) -> None:
         if found[STATUS] not in ("ACTIVE", "ERROR"):
             raise Refuse(409, f"Invalid state {found[STATUS]} of loadbalancer resource {found['id']}")
         self.begin(found, "PENDING_DELETE")
@@ -34,7 +40,10 @@ class Balancers(Provisioned):
             self.world.collections["ports"].vanish(port)
 
     def view(self, found: JsonMap, call: Call | None = None) -> JsonMap:
-        return super().view(found) | {"pools": ids(self.those("lb_pools", _balancer=found["id"]))}
+        return super().view(found) | {
+            "listeners": ids(self.those("listeners", _balancer=found["id"])),
+            "pools": ids(self.those("lb_pools", _balancer=found["id"])),
+        }
 
 
 class Listeners(Provisioned):
@@ -50,7 +59,10 @@ class Listeners(Provisioned):
     )
 
     def view(self, found: JsonMap, call: Call | None = None) -> JsonMap:
-        return super().view(found) | {"loadbalancers": [{"id": found["_balancer"]}]}
+        return super().view(found) | {
+            "loadbalancers": [{"id": found["_balancer"]}],
+            "l7policies": ids(self.those("l7policies", listener_id=found["id"])),
+        }
 
 
 class Pools(Provisioned):

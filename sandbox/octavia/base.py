@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from typing import ClassVar
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 from stoker.sandbox.collection import Collection
 from stoker.sandbox.service import Call, Caller, Refuse
-from stoker.schemas.values import JsonMap
+from stoker.schemas.values import Json, JsonMap
 
 BALANCERS = "loadbalancers"  # its pace is that of every change
 STATUS = "provisioning_status"
@@ -15,7 +16,18 @@ def ids(found: list[JsonMap]) -> list[JsonMap]:
     return [{"id": each["id"]} for each in found]
 
 
-class Provisioned(Collection):
+class Paged(Collection):
+    def handle_list(self, call: Call) -> Json:
+        """The link to the next page has lost the filters."""
+        page = super().handle_list(call)
+        for link in page.get(f"{self.plural or self.table}_links", ()):
+            url = urlsplit(link["href"])
+            paging = {"limit": self.page_size, "marker": parse_qs(url.query)["marker"][0]}
+            link["href"] = url._replace(query=urlencode(paging)).geturl()
+        return page
+
+
+class Provisioned(Paged):
     """Each holds the id of its load balancer as "_balancer"."""
 
     parents: ClassVar[Mapping[str, str]] = {}  # a field, and the table whose id it holds

@@ -2,8 +2,8 @@
 
 from typing import ClassVar
 
-from stoker.sandbox.collection import Collection
 from stoker.sandbox.octavia.balancers import Balancers, Listeners, Members, Monitors, Policies, Pools, Rules
+from stoker.sandbox.octavia.base import Paged
 from stoker.sandbox.service import Answer, Call, Caller, Refuse, Service, require_admin
 from stoker.schemas.values import Json, JsonMap
 
@@ -16,7 +16,7 @@ def _limits_in(call: Call) -> JsonMap:
     return {spelt[name.replace("_", "")]: limit for name, limit in call.body["quota"].items()}
 
 
-class Offered(Collection):
+class Offered(Paged):
     admin_only = True
     owner = None
     used_by: ClassVar[tuple[str, str]]  # a table, and its field that names this object

@@ -7,6 +7,7 @@ from tests.support.waiting import eventually
 
 template = writer("Octavia")
 OCTAVIA = "load-balancer"
+TABLES = "loadbalancers", "listeners", "lb_pools", "lb_members", "healthmonitors", "l7policies", "l7rules"
 
 
 @pytest.fixture(autouse=True)
@@ -126,6 +127,140 @@ async def test_a_change_under_a_broken_parent_is_not_retried_for_ever(stoker, sa
     await stack.update(template(**front(), monitor=monitor()), expect="UPDATE_FAILED")
     assert f"{parent['id']} is in status ERROR, and takes no changes" in await stack.reason()
     parent["provisioning_status"] = "ACTIVE"
+
+
+def spoil(sandbox, *object_ids):
+    for table in TABLES:
+        for object_id in sandbox.objects(table).keys() & object_ids:
+            sandbox.objects(table)[object_id]["provisioning_status"] = "ERROR"
+
+
+def left_of(sandbox, balancer):
+    return {each["id"] for table in TABLES for each in sandbox.objects(table).values() if each["_balancer"] == balancer}
+
+
+@pytest.fixture
+def whole(front):
+    """One of every part, and two more members in a nested stack."""
+    design = template(**front(), member=member(9), monitor=monitor(), **routing(action="REJECT"))
+    one = {"type": "OS::Octavia::PoolMember", "properties": member("%index%")[1]}
+    design["resources"]["group"] = {"type": "OS::Heat::ResourceGroup", "properties": {"count": 2, "resource_def": one}}
+    return design
+
+
+@pytest.mark.parametrize("broken", [["balancer"], ["pool", "policy"], ["balancer", "pool", "member", "policy", "rule"]])
+async def test_what_is_in_error_goes_with_its_stack_and_all_its_parts(stoker, sandbox, whole, broken):
+    stack = await stoker.create(whole)
+    ids = await physical_ids(stack)
+    spoil(sandbox, *(ids[name] for name in broken))
+    sandbox.pace("loadbalancers", ready=0.05)
+    await stack.delete()
+    assert left_of(sandbox, ids["balancer"]) == set()
+
+
+async def test_a_load_balancer_in_error_is_replaced_and_cleaned_up(stoker, sandbox, whole):
+    stack = await stoker.create(whole)
+    old = await stack.physical_id("balancer")
+    spoil(sandbox, old)
+    whole["resources"]["balancer"]["properties"]["provider"] = "amphora"
+    await stack.update(whole)
+    assert left_of(sandbox, old) == set()
+    assert len(left_of(sandbox, await stack.physical_id("balancer"))) == 9
+
+
+async def test_no_part_counts_as_deleted_when_octavia_fails_to_delete_the_whole(stoker, sandbox, front):
+    stack = await stoker.create(template(**front()))
+    ids = await physical_ids(stack)
+    spoil(sandbox, ids["balancer"])
+    sandbox.pace("loadbalancers", ready=60)
+    await stack.delete(expect=None)
+
+    async def going():
+        return sandbox.objects("loadbalancers")[ids["balancer"]]["provisioning_status"] == "PENDING_DELETE"
+
+    await eventually(going)
+    spoil(sandbox, ids["balancer"])
+    await stack.wait("DELETE_FAILED")
+    assert "in status ERROR again" in await stack.reason()
+    assert await physical_ids(stack) == ids
+    sandbox.pace("loadbalancers")
+    await stack.delete()
+    assert left_of(sandbox, ids["balancer"]) == set()
+
+
+@pytest.mark.parametrize("retained", ["balancer", "monitor", "group"])
+async def test_nothing_retained_goes_with_a_load_balancer_in_error(stoker, sandbox, whole, retained):
+    whole["resources"][retained]["deletion_policy"] = "Retain"
+    stack = await stoker.create(whole)
+    ids = await physical_ids(stack)
+    before = left_of(sandbox, ids["balancer"])
+    spoil(sandbox, ids["balancer"])
+    await stack.delete(expect="DELETE_FAILED")
+    staying = before - set(ids.values()) if retained == "group" else {ids[retained]}
+    named = (await stack.reason()).partition("to delete:")[2]
+    assert {each for each in before if each in named} == staying
+    assert left_of(sandbox, ids["balancer"]) == before
+    sandbox.objects("loadbalancers")[ids["balancer"]]["provisioning_status"] = "ACTIVE"
+
+
+async def test_a_load_balancer_in_error_is_kept_for_other_stacks_and_other_people(stoker, sandbox, cloud, front):
+    owner = await stoker.create(template(**front()))
+    ids = await physical_ids(owner)
+    borrowing = template(member=member(1, pool=ids["pool"]))
+    borrowing["resources"]["balancer"] = {"type": "OS::Octavia::LoadBalancer", "external_id": ids["balancer"]}
+    guest = await stoker.create(borrowing)
+    by_hand = {"member": {"address": "192.0.2.2", "protocol_port": 80}}
+    by_hand = (await cloud.post(OCTAVIA, f"/lbaas/pools/{ids['pool']}/members", by_hand))["member"]["id"]
+    before, guests = left_of(sandbox, ids["balancer"]), await guest.physical_id("member")
+    spoil(sandbox, ids["balancer"])
+
+    await guest.delete(expect="DELETE_FAILED")
+    assert f"to delete: loadbalancer {ids['balancer']}" in await guest.reason()
+    await owner.delete(expect="DELETE_FAILED")
+    assert f"to delete: member {guests}, member {by_hand}." in await owner.reason()
+    assert left_of(sandbox, ids["balancer"]) == before
+    sandbox.objects("loadbalancers")[ids["balancer"]]["provisioning_status"] = "ACTIVE"
+
+
+async def test_a_load_balancer_in_error_stays_for_an_update_that_keeps_it_and_for_a_hook(stoker, sandbox, front):
+    hooked = {"resource_registry": {"resources": {"balancer": {"hooks": "pre-delete"}}}}
+    stack = await stoker.create(template(**front(), member=member(1)), environment=hooked)
+    ids = await physical_ids(stack)
+    spoil(sandbox, ids["balancer"])
+    await stack.update(template(**front()), expect="UPDATE_FAILED")
+    assert f"listener {ids['listener']}" in await stack.reason()
+    await stack.update(template(**front(), member=member(1)), environment=hooked)
+    await stack.delete(expect="DELETE_FAILED")
+    assert f"to delete: loadbalancer {ids['balancer']}." in await stack.reason()
+    assert left_of(sandbox, ids["balancer"]) == set(ids.values())
+    await stack.update(template(**front(), member=member(1)))
+
+
+async def test_a_load_balancer_names_the_parts_that_others_gave_it(stoker, cloud, front):
+    stack = await stoker.create(template(balancer=front()["balancer"]))
+    listening = front()["listener"][1] | {"loadbalancer": await stack.physical_id("balancer")}
+    other = await stoker.create(template(listener=("Listener", listening)))
+    await stack.delete(expect="DELETE_FAILED")
+    assert f"listener {await other.physical_id('listener')}" in await stack.reason()
+    await other.delete()
+
+
+async def test_a_name_is_found_ambiguous_across_pages(stoker, sandbox, monkeypatch, front):
+    monkeypatch.setattr(sandbox.world.collections["loadbalancers"], "page_size", 1)
+    name = uuid.uuid4().hex
+    twin = "LoadBalancer", front()["balancer"][1] | {"name": name}
+    ids = await physical_ids(await stoker.create(template(a=twin, b=twin)))
+    listener = "Listener", front()["listener"][1] | {"loadbalancer": name}
+    message = await stoker.refusal(template(listener=listener))
+    assert ids["a"] in message and ids["b"] in message
+
+
+async def test_limits_survive_the_renaming_of_their_resource(stoker, cloud):
+    await require(cloud, OCTAVIA, admin=True)
+    project, quota = ("OS::Keystone::Project", {}), ("Quota", {"project": ref("project"), "pool": 3})
+    stack = await stoker.create(template(project=project, old=quota))
+    await stack.update(template(project=project, new=quota))
+    assert (await cloud.get(OCTAVIA, f"/lbaas/quotas/{await stack.physical_id('project')}"))["quota"]["pool"] == 3
 
 
 async def test_a_replaced_pool_member_and_monitor_make_way_for_their_successors(stoker, front):
