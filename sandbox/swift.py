@@ -15,7 +15,10 @@ VERSIONING, ARCHIVE = "X-Versions-Enabled", "X-Versions-Location"
 
 class Swift(Service):
     type, name, root = "object-store", "swift", "/v1"
-    object_versioning = True  # an operator's choice. Without it, versions are kept only as copies in an archive
+    # An operator's choices.
+    object_versioning = True
+    versioned_writes: bool | None = True  # copies in an archive. Its header is refused if False, and ignored if None
+    page_size = 10_000
 
     @property
     def containers(self) -> dict[str, JsonMap]:
@@ -52,7 +55,10 @@ class Swift(Service):
         return Answer(status)
 
     def set_headers(self, call: Call) -> None:
-        _merge(self._container(call)["headers"], call, "X-Container-", ARCHIVE, *[VERSIONING] * self.object_versioning)
+        if ARCHIVE in call.headers and self.versioned_writes is False:
+            raise Refuse(412, "Versioned writes are switched off.")
+        allowed = [ARCHIVE] * bool(self.versioned_writes) + [VERSIONING] * self.object_versioning
+        _merge(self._container(call)["headers"], call, "X-Container-", *allowed)
 
     def show_container(self, call: Call) -> Json:
         container = self._container(call)
@@ -62,14 +68,15 @@ class Swift(Service):
 
     def list_objects(self, call: Call) -> Json:
         container, after = self._container(call), call.option("marker") or ""
+        before = (call.option("version_marker") or "").replace("null", "")  # the newest is listed first
         every = self.object_versioning and "versions" in call.query
         listed = [
             {"name": name, "bytes": each["bytes"]} | ({"version_id": each["version"]} if every else {})
             for name, versions in sorted(container["objects"].items())
             for each in (reversed(versions) if every else versions[-1:])
-            if name > after
+            if name > after or (every and name == after and each["version"] < before)
         ]
-        return listed[: int(call.option("limit") or 10_000)]
+        return listed[: int(call.option("limit") or self.page_size)] or None
 
     def delete_container(self, call: Call) -> None:
         if self._container(call)["objects"]:
@@ -127,7 +134,10 @@ class Swift(Service):
         container = self.containers.get(f"{call.params['project']}/{call.params['container']}", {"headers": {}})
         key, expires = container["headers"].get(KEY, ""), int(call.option("temp_url_expires") or 0)
         methods = ("GET", "PUT") if call.method == "HEAD" else (call.method,)
-        texts = (f"{method}\n{expires}\n{self.root}{call.path}".encode() for method in methods)
+        path, name, prefix = self.root + call.path, call.params["name"], call.option("temp_url_prefix")
+        if prefix and name.startswith(prefix):
+            path = f"prefix:{path.removesuffix(name)}{prefix}"
+        texts = (f"{method}\n{expires}\n{path}".encode() for method in methods)
         valid = [hmac.digest(key.encode(), text, "sha256").hex() for text in texts]
         if not key or expires < time.time() or signature not in valid:
             raise Refuse(401, "The temporary URL is not valid.")

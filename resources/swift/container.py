@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from urllib.parse import quote, urlsplit
+from urllib.parse import unquote, urlsplit
 
+from stoker.resources.cloud.objects import NEWEST, SERVICE, path_of, remove, versions_in
 from stoker.resources.contract import Draft, Existing, ResourceType
-from stoker.resources.guests.swift import NEWEST, SERVICE
 from stoker.resources.outcomes import Failed, Gone, NotYet
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.status import Action
@@ -49,7 +49,7 @@ class Container(ResourceType):
             if (await _headers(resource, name)).get(MARK) != resource.token:
                 raise Failed(f"The container {name} exists already, and this resource did not make it.")
         headers = {acl: given[acl] for acl in ACLS if given.get(acl)} | _metadata(given, "X-Container-Meta")
-        await resource.cloud.put(SERVICE, _path(name), headers=headers | {MARK: resource.token})
+        await resource.cloud.put(SERVICE, path_of(name), headers=headers | {MARK: resource.token})
         return name
 
     async def marked(self, resource: Draft) -> Sequence[str]:
@@ -67,22 +67,21 @@ class Container(ResourceType):
         if resource.action is Action.DELETE:
             raise NotYet("The container still exists")
         root = await resource.cloud.endpoint(SERVICE)
-        return {"DomainName": urlsplit(root).hostname, "WebsiteURL": root + _path(resource.id), "RootURL": root}
+        return {"DomainName": urlsplit(root).hostname, "WebsiteURL": root + path_of(resource.id), "RootURL": root}
 
     async def delete(self, resource: Existing) -> None:
-        cloud, path = resource.cloud, _path(resource.id)
-        objects = await cloud.get(SERVICE, path, query={"format": "json", "limit": PURGED_AT_ONCE}, headers=NEWEST)
+        cloud = resource.cloud
+        objects = await versions_in(cloud, resource.id, {"limit": PURGED_AT_ONCE})
         if objects and not resource.properties.get("PurgeOnDelete"):
             raise Failed(f"The container {resource.id} is not empty. Remove its objects, and delete again.")
-        for each in objects or ():
-            with suppress(Gone):
-                await cloud.delete(SERVICE, _object_path(resource.id, each["name"]))
+        for name, version in objects:
+            await remove(cloud, resource.id, name, version)
         if objects:
             raise NotYet("The container is being emptied")
-        await cloud.delete(SERVICE, path)
+        await cloud.delete(SERVICE, path_of(resource.id))
 
     async def attribute(self, resource: Existing, name: str) -> Json:
-        headers = {key.lower(): value for key, value in (await _headers(resource, resource.id)).items()}
+        headers = {key.lower(): unquote(value) for key, value in (await _headers(resource, resource.id)).items()}
         if name in COUNTS:
             return int(headers[COUNTS[name]])
         hidden = ("x-container-meta-temp-url-key", MARK.lower()) if name == "show" else MARK.lower()
@@ -93,18 +92,9 @@ def _name(resource: Draft) -> str:
     return str(resource.properties.get("name") or resource.physical_name[-255:].replace("/", "-"))
 
 
-def _path(name: str) -> str:
-    return f"/{quote(name, safe='')}"
-
-
-def _object_path(container: str, name: str) -> str:
-    """In a URL, "../other/x" would lead to another container. Some proxies refuse escaped slashes, so few get them."""
-    return _path(f"{container}/{name}") if {".", ".."} & set(name.split("/")) else f"{_path(container)}/{quote(name)}"
-
-
 def _metadata(properties: JsonMap, prefix: str) -> dict[str, str]:
     return {f"{prefix}-{key}": str(value) for key, value in properties.get(prefix, {}).items()}
 
 
 async def _headers(resource: Draft, name: str) -> Mapping[str, str]:
-    return (await resource.cloud.request("HEAD", SERVICE, _path(name), headers=NEWEST)).headers
+    return (await resource.cloud.request("HEAD", SERVICE, path_of(name), headers=NEWEST)).headers

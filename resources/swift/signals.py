@@ -1,12 +1,19 @@
 """A wait condition whose signals are left in Swift, for guests that cannot reach Stoker."""
 
+from stoker.resources.cloud.objects import SERVICE
 from stoker.resources.contract import Draft, Existing
-from stoker.resources.guests import channel
-from stoker.resources.guests.swift import SERVICE
+from stoker.resources.guests import channel, swift
 from stoker.resources.heat.wait_condition import WaitCondition
 from stoker.resources.heat.wait_handle import Handle
+from stoker.resources.outcomes import Failed
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import Json, JsonMap
+
+OWN_NAME = "$(od -An -N16 -tx1 /dev/urandom | tr -dc 0-9a-f)"  # the guest's shell fills it in, with POSIX tools alone
+MAY_BE_LOST = (
+    "Swift lacks object versioning, so signals that were PUT to the handle's bare URL may have overwritten each other. "
+    "Send them with curl_cli, or add something unique to the end of the URL's path."
+)
 
 
 class SwiftSignalHandle(Handle):
@@ -30,7 +37,8 @@ class SwiftSignalHandle(Handle):
 
     async def observe(self, resource: Existing) -> JsonMap:
         url = self.reference(resource)
-        return {"token": "", "endpoint": url, "curl_cli": f"curl -i -X PUT '{url}'"}
+        target = url.replace("?", f"-'{OWN_NAME}'?") if swift.may_overwrite(url) else url
+        return {"token": "", "endpoint": url, "curl_cli": f"curl -i -X PUT '{target}'"}
 
 
 class SwiftSignal(WaitCondition):
@@ -40,3 +48,14 @@ class SwiftSignal(WaitCondition):
         **WaitCondition.properties,
         "count": Property("integer", "How many signals of success it takes.", default=1, range=(1, 1000)),
     }
+
+    async def observe(self, resource: Existing) -> JsonMap:
+        try:
+            return await super().observe(resource)
+        except Failed as error:
+            if not str(error).startswith("WaitConditionTimeout"):
+                raise
+            handle = await resource.host.peer(resource.properties["handle"])
+            if handle and swift.may_overwrite(handle.data.get("mailbox", {}).get("url", "")):
+                raise Failed(f"{error}. {MAY_BE_LOST}") from error
+            raise

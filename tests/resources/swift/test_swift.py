@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import pytest
@@ -72,9 +73,17 @@ async def waiting(stoker, count):
     return stack, url, f"/{url.split('/')[-2]}"
 
 
+async def heard(stack):
+    async def signals():
+        return json.loads((await stack.resource("wait"))["attributes"]["data"])
+
+    await eventually(signals)
+
+
 @pytest.mark.parametrize("object_versioning", [True, False])
 async def test_a_swift_signal_counts_what_is_put_to_its_handle(stoker, cloud, http, monkeypatch, object_versioning):
     monkeypatch.setattr(Swift, "object_versioning", object_versioning)  # a real Swift is as its operator chose
+    monkeypatch.setattr(Swift, "page_size", 2)
     stack, url, container = await waiting(stoker, 3)
     for body in {"json": {"id": "one", "data": "é"}}, {"data": '{"data": 2}'}, {}:
         async with http.put(url, **body) as reply:
@@ -85,13 +94,67 @@ async def test_a_swift_signal_counts_what_is_put_to_its_handle(stoker, cloud, ht
     assert not await exists(cloud, SWIFT, container)
 
 
-async def test_a_signal_that_only_claims_to_be_json_counts_as_an_empty_one(stoker, cloud, http):
-    stack, url, _ = await waiting(stoker, 1)
-    async with http.put(url, data="done", headers={"Content-Type": "application/json"}) as reply:
-        if reply.status == 400:
-            pytest.skip("the sandbox takes no broken JSON")
+async def test_a_signal_that_only_claims_to_be_json_counts_as_an_empty_one(stoker, cloud, http, shared_sandbox):
+    stack, url, container = await waiting(stoker, 2)
+    claim = "application/json"
+    async with http.put(url, data="done", headers={} if shared_sandbox else {"Content-Type": claim}) as reply:
+        assert reply.status == 201
+    if shared_sandbox:  # which would refuse that request, as its other services must
+        containers = shared_sandbox.world.tables["containers"]
+        containers[f"{(await cloud.account()).project_id}{container}"]["objects"]["message"][0]["type"] = claim
+    await heard(stack)
+    await stoker.ok("PUT", url, json={"data": "good"}, token=False)
     await stack.wait("CREATE_COMPLETE")
-    assert json.loads((await stack.outputs())["data"]) == {"1": None}
+    assert json.loads((await stack.outputs())["data"]) == {"1": None, "2": "good"}
+
+
+@pytest.fixture(params=[None, False])
+def unversioned(request, monkeypatch):
+    """Swift's defaults, which keep no versions of either kind."""
+    monkeypatch.setattr(Swift, "object_versioning", False)
+    monkeypatch.setattr(Swift, "versioned_writes", request.param)
+
+
+async def test_guests_that_signal_together_are_all_heard_without_versioning(stoker, cloud, unversioned):
+    stack, _, container = await waiting(stoker, 4)
+    command = (await stack.resource("handle"))["attributes"]["curl_cli"]
+    script = "".join(f"""{command} -sf -o /dev/null --noproxy '*' -d '{{"data": {n}}}' & """ for n in range(4))
+    await (await asyncio.create_subprocess_shell(f"{script}wait")).wait()
+    await stack.wait("CREATE_COMPLETE")
+    assert sorted(json.loads((await stack.outputs())["data"]).values()) == [0, 1, 2, 3]
+    await stack.delete()
+    assert not await exists(cloud, SWIFT, container)
+
+
+async def test_a_signal_that_was_seen_outlives_its_overwriting(stoker, cloud, unversioned):
+    stack, url, _ = await waiting(stoker, 2)
+    await stoker.ok("PUT", url, json={"data": "first"}, token=False)
+    await heard(stack)
+    await stoker.ok("PUT", url, json={"data": "second"}, token=False)
+    await stack.wait("CREATE_COMPLETE")
+    assert json.loads((await stack.outputs())["data"]) == {"1": "first", "2": "second"}
+
+
+@pytest.mark.parametrize("object_versioning", [True, False])
+async def test_a_time_out_says_whether_signals_may_have_been_lost(stoker, sandbox, monkeypatch, object_versioning):
+    monkeypatch.setattr(Swift, "object_versioning", object_versioning)
+    wait = "OS::Heat::SwiftSignal", {"handle": ref("handle"), "timeout": 1}
+    stack = await stoker.create(template(handle=("OS::Heat::SwiftSignalHandle", {}), wait=wait), expect="CREATE_FAILED")
+    assert "0 of 1 received" in await stack.reason()
+    assert ("may have overwritten each other" in await stack.reason()) != object_versioning
+
+
+async def test_a_purge_takes_earlier_versions_too(stoker, cloud):
+    box = "Container", {"PurgeOnDelete": True, "X-Container-Meta": {"Word": "caf%C3%A9"}}
+    stack = await stoker.create(template({"word": ["box", "HeadContainer", "x-container-meta-word"]}, box=box))
+    assert await stack.outputs() == {"word": "café"}
+    container = f"/{await stack.physical_id('box')}"
+    await cloud.put(SWIFT, f"{container}/older", b"text")
+    await cloud.post(SWIFT, container, headers={"X-Versions-Enabled": "true"})
+    for text in b"one", b"two":
+        await cloud.put(SWIFT, f"{container}/file", text)
+    await stack.delete()
+    assert not await exists(cloud, SWIFT, container)
 
 
 async def test_a_signal_is_not_counted_again_for_its_copy_in_the_archive(stoker, sandbox, cloud, http, monkeypatch):
@@ -100,7 +163,8 @@ async def test_a_signal_is_not_counted_again_for_its_copy_in_the_archive(stoker,
     stack, url, container = await waiting(stoker, 2)
     await stoker.ok("PUT", url, json={"data": "first"}, token=False)
     written = (await cloud.request("HEAD", SWIFT, f"{container}/message")).headers["X-Timestamp"]
-    await cloud.put(SWIFT, f"{container}/007message/{written}", {"data": "first"})
+    for _ in range(2):  # Swift copies the copy aside too
+        await cloud.put(SWIFT, f"{container}/007message/{written}", {"data": "first"})
     sandbox.fail("GET", "/007message/", 404)  # as when a list is ahead of the object's replicas
 
     async def read_twice():
