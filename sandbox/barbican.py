@@ -37,11 +37,24 @@ class Referenced(Collection):
 
 class Secrets(Referenced):
     table, path, ref = "secrets", "/secrets", "secret_ref"
-    defaults = {"status": "ACTIVE", "secret_type": "opaque"}
+    defaults = {"status": "ACTIVE", "secret_type": "opaque", "consumers": []}
 
     def add_routes(self) -> None:
         super().add_routes()
         self.service.route("GET", "/secrets/{id}/payload", self._payload)
+        for method in ("POST", "DELETE"):
+            self.service.route(method, "/secrets/{id}/consumers", self._consume)
+
+    def view(self, found: JsonMap, call: Call | None = None) -> JsonMap:
+        shown = super().view(found)
+        return {key: shown[key] for key in shown if key != "consumers" or (call and call.version >= (1, 1))}
+
+    def _consume(self, call: Call) -> Json:
+        """A consumer does not stop a delete: clients look first."""
+        found = self.target(call)
+        others = [each for each in found["consumers"] if each != call.body]
+        found["consumers"] = [*others, call.body] if call.method == "POST" else others
+        return self.view(found, call)
 
     def on_create(self, caller: Caller, new: JsonMap) -> None:
         if (payload := new.pop("payload", None)) is None:

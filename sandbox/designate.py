@@ -1,7 +1,9 @@
 """Designate: zones and record sets. No name is ever served."""
 
+from fnmatch import fnmatch
+
 from stoker.sandbox.collection import Collection
-from stoker.sandbox.service import Caller, Refuse, Service
+from stoker.sandbox.service import Call, Caller, Refuse, Service
 from stoker.schemas.values import Json, JsonMap
 
 
@@ -9,6 +11,15 @@ class Published(Collection):
     """Each change is PENDING until the name servers would have it."""
 
     create_status = update_status = delete_status = 202
+    page_size = 20
+
+    def handle_list(self, call: Call) -> Json:
+        page = super().handle_list(call)
+        links = {link["rel"]: link["href"] for link in page.pop(f"{self.table}_links", ())}
+        return page | {"links": links}
+
+    def matches(self, shown: JsonMap, name: str, wanted: list[str]) -> bool:
+        return fnmatch(shown[name], wanted[0]) if name == "name" else super().matches(shown, name, wanted)
 
     def on_update(self, caller: Caller, found: JsonMap, changes: JsonMap) -> None:
         if len((found | changes)["description"] or "") > 160:
@@ -20,17 +31,22 @@ class Published(Collection):
 class Zones(Published):
     table, path, required = "zones", "/zones", ("name",)
     methods = ("GET", "POST", "PATCH", "DELETE")
-    defaults = {"type": "PRIMARY", "ttl": 3600, "description": None, "email": None, "masters": [], "serial": 0}
+    defaults = {"type": "PRIMARY", "description": None, "masters": [], "serial": 0}
     updatable = ("email", "description", "ttl", "masters")
 
     def on_create(self, caller: Caller, new: JsonMap) -> None:
-        if not new["name"].endswith(".") or not new["email" if new["type"] == "PRIMARY" else "masters"]:
+        if not new["name"].endswith(".") or not new.get("email" if new["type"] == "PRIMARY" else "masters"):
             raise Refuse(400, "A zone needs a name with a final dot, and an email or masters.", "invalid_object")
         if self.all(name=new["name"]):
             raise Refuse(409, "A zone has this name already.", "duplicate_zone")
-        self.on_update(caller, new, {})
+        self.on_update(caller, new, new)
+        new |= {"ttl": 3600, "email": "hostmaster@example.com"} | new
 
     def on_update(self, caller: Caller, found: JsonMap, changes: JsonMap) -> None:
+        if changes.get("masters") if found["type"] == "PRIMARY" else changes.keys() & {"email", "ttl"}:
+            raise Refuse(
+                400, "Only a primary zone takes an email and a ttl, and it takes no masters.", "invalid_object"
+            )
         super().on_update(caller, found, changes)
         found["serial"] += 1
 

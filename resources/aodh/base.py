@@ -63,10 +63,10 @@ class Alarm(RestType):
 
     def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
         """Aodh rewrites queries, windows, actions and an empty description, so those are not compared."""
-        shown = found | found[f"{self.kind}_rule"]
-        simple = (name for name, declared in self.properties.items() if declared.type not in ("list", "map"))
+        shown = super().from_wire(resource, found | found[f"{self.kind}_rule"])
+        simple = {name for name, declared in self.properties.items() if declared.type not in ("list", "map")}
         rewritten = {"query"} if resource.properties.get("description") else {"query", "description"}
-        return {name: shown[name] for name in simple if name in shown and name not in rewritten}
+        return {name: value for name, value in shown.items() if name in simple - rewritten}
 
     async def search(self, resource: Draft, query: JsonMap) -> list[JsonMap]:
         by_name = {"q.field": "name", "q.op": "eq", "q.value": query["name"]}

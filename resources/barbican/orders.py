@@ -10,6 +10,7 @@ from stoker.schemas.values import Json, JsonMap
 
 FOR_CERTIFICATES = ("request_type", "subject_dn", "source_container_ref", "ca_id", "profile", "request_data")
 NO_CERTIFICATES = "Barbican no longer takes orders for certificates."
+PASSPHRASES = ("passphrase", "pass_phrase")  # Barbican heeds only the first, and its client sends the second
 PARTS = ("public_key", "private_key", "certificate", "intermediates")
 
 
@@ -49,7 +50,7 @@ class Order(base.Referenced):
 
     async def fetch(self, resource: Existing) -> JsonMap:
         order = await super().fetch(resource)
-        return order | {"meta": {name: value for name, value in order["meta"].items() if name != "passphrase"}}
+        return order | {"meta": {name: value for name, value in order["meta"].items() if name not in PASSPHRASES}}
 
     async def attribute(self, resource: Existing, name: str) -> Json:
         if name not in PARTS:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from stoker.resources.barbican import base
 from stoker.resources.contract import Draft, Existing
+from stoker.resources.outcomes import Conflict
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import UNKNOWN, Json, JsonMap
 
@@ -47,6 +48,13 @@ class Secret(base.Referenced):
                 "payload_content_encoding": "base64",
             }
         return body
+
+    async def delete(self, resource: Existing) -> None:
+        """Before microversion 1.2 Barbican deletes a secret that is in use, such as the key of an encrypted volume."""
+        shown = await resource.cloud.get(self.service, self.url(resource), version="1.1")
+        if users := [f"{each['resource_type']} {each['resource_id']}" for each in shown.get("consumers", ())]:
+            raise Conflict(f"The secret is in use by: {', '.join(users)}.")
+        await super().delete(resource)
 
     async def attribute(self, resource: Existing, name: str) -> Json:
         if name == "decrypted_payload":

@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from stoker.resources.cloud.errors import Refused
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.markers import InDescription
-from stoker.resources.outcomes import Conflict
+from stoker.resources.outcomes import Conflict, MustReplace
 from stoker.resources.rest import RestType, States
 from stoker.schemas.properties import Attribute, Property
-from stoker.schemas.values import UNKNOWN, Json, JsonMap
+from stoker.schemas.values import UNKNOWN, Json, JsonMap, is_known
 
 STATES = States(ready={"ACTIVE"}, busy={"PENDING"}, error={"ERROR"}, undeletable={"ERROR"}, gone={"DELETED"})
 NOTE_LIMIT = 160
+UNUSED_BY = {"PRIMARY": ("primaries",), "SECONDARY": ("email", "ttl")}  # Designate refuses them; its client drops them
 SHARED = {
     "ttl": Property("integer", "The seconds for which answers may be cached.", update=True, range=(1, 2**31 - 1)),
     "description": Property("string", "A note about it.", update=True, length=(None, NOTE_LIMIT)),
@@ -48,8 +49,12 @@ class Zone(RestType):
     def claims(self, properties: JsonMap) -> Iterable[str]:
         return [f"DNS zone {properties['name']}".lower()]
 
+    def to_wire(self, resource: Draft, properties: JsonMap) -> JsonMap:
+        unused = UNUSED_BY[resource.properties["type"]]
+        return super().to_wire(resource, {name: properties[name] for name in properties if name not in unused})
+
     def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
-        return {name: found[name] for name in ("ttl", "description", "email")}
+        return {name: found[name] for name in ("ttl", "description", "email") if name not in UNUSED_BY[found["type"]]}
 
     def attribute_of(self, resource: Existing, found: JsonMap, name: str) -> Json:
         return str(found[name])
@@ -80,7 +85,12 @@ class RecordSet(RestType):
     def claims(self, properties: JsonMap) -> Iterable[str]:
         """A CNAME shares its name with nothing."""
         kinds = RECORD_TYPES if properties["type"] == "CNAME" else [properties["type"]]
-        return [f"{kind} records of {properties.get('name', '')} in {properties['zone']}" for kind in kinds]
+        return [f"{kind} records of {properties.get('name', '')} in {properties['zone']}".lower() for kind in kinds]
+
+    def replaced_by(self, changed: frozenset[str], old: JsonMap, new: JsonMap) -> Iterable[str]:
+        """Only the zone's name can tell whether "www" and "www.example." are the same, so `update` decides."""
+        respelt = _may_be_same(old.get("name", ""), new.get("name", ""))
+        return super().replaced_by(changed - {"name"} if respelt else changed, old, new)
 
     def from_wire(self, resource: Existing, found: JsonMap) -> JsonMap:
         wanted = resource.properties.get("records", [])
@@ -89,6 +99,13 @@ class RecordSet(RestType):
 
     async def create_body(self, resource: Draft) -> JsonMap:
         return await super().create_body(resource) | {"name": await self._whole_name(resource)}
+
+    async def update(self, resource: Existing) -> None:
+        if "name" in resource.changed:
+            found = await self.fetch(resource)
+            if found["name"].lower() != (await self._whole_name(resource)).lower():
+                raise MustReplace
+        await super().update(resource)
 
     async def search(self, resource: Draft, query: JsonMap) -> list[JsonMap]:
         """In a filter, the star of a wildcard record matches other names too."""
@@ -102,3 +119,10 @@ class RecordSet(RestType):
             return name
         zone = await self.call(resource, "GET", self.collection_url(resource, "/zones/{zone}"))
         return f"{name}.{zone['name']}".removeprefix(".")
+
+
+def _may_be_same(first: Json, second: Json) -> bool:
+    if not is_known([first, second]):
+        return False
+    short, long = sorted((first.lower(), second.lower()), key=len)
+    return short == long or (long.endswith(".") and (not short or long.startswith(f"{short}.")))

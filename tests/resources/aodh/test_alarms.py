@@ -69,6 +69,20 @@ async def test_an_alarm_that_was_switched_off_by_hand_is_put_back(stoker, cloud)
     assert (await alarm_of(stack, cloud))["enabled"]
 
 
+async def test_a_health_alarm_that_was_turned_to_another_pool_is_put_back(stoker, sandbox, cloud, names):
+    watching = {"pool": ref("pool"), "stack": {"get_param": "OS::stack_id"}, "autoscaling_group_id": "group"}
+    pool = {"loadbalancer": ref("balancer"), "protocol": "TCP", "lb_algorithm": "ROUND_ROBIN"}
+    balancer = "OS::Octavia::LoadBalancer", {"vip_subnet": names.subnet}
+    stack = await stoker.create(
+        template(balancer=balancer, pool=("OS::Octavia::Pool", pool), busy=("LBMemberHealthAlarm", watching))
+    )
+    assert await drifted(stack) == set()
+    sandbox.objects("alarms")[await stack.physical_id("busy")]["loadbalancer_member_health_rule"]["pool_id"] = "other"
+    assert await drifted(stack) == {"busy"}
+    rule = (await alarm_of(stack, cloud))["loadbalancer_member_health_rule"]
+    assert rule["pool_id"] == await stack.physical_id("pool")
+
+
 async def test_a_measure_over_the_threshold_scales_the_group(stoker, cloud):
     """Only on a real cloud, whose Aodh can reach this Stoker."""
     await require(cloud, "alarming")

@@ -1,7 +1,9 @@
+import uuid
+
 import pytest
 
 from stoker.resources.barbican.base import id_in
-from tests.support.optional import ref, require, writer
+from tests.support.optional import exists, ref, require, writer
 
 template = writer("Barbican")
 BYTES = {"payload_content_type": "application/octet-stream"}
@@ -58,3 +60,24 @@ async def test_a_container_takes_a_secret_by_its_url_and_only_once(stoker, cloud
 
 async def test_an_order_for_a_certificate_is_refused(stoker):
     assert "no longer" in await stoker.refusal(template(order=("Order", {"type": "certificate"})))
+
+
+async def test_a_secret_that_another_service_uses_is_not_deleted(start_stoker, cloud):
+    stoker = await start_stoker(conflict_seconds=0)
+    stack = await stoker.create(template(key=("Secret", {"payload": "swordfish"})))
+    path = f"/secrets/{id_in(await stack.physical_id('key'))}"
+    user = {"service": "image", "resource_type": "image", "resource_id": str(uuid.uuid4())}
+    await cloud.post("key-manager", f"{path}/consumers", user, version="1.1")
+    await stack.delete(expect="DELETE_FAILED")
+    assert f"in use by: image {user['resource_id']}" in await stack.reason()
+    await cloud.delete("key-manager", f"{path}/consumers", user, version="1.1")
+    await stack.delete()
+    assert not await exists(cloud, "key-manager", path)
+
+
+async def test_an_order_that_barbicans_own_client_made_shows_no_pass_phrase(stoker, sandbox, cloud):
+    meta = {"algorithm": "rsa", "bit_length": 2048}
+    order = await cloud.post("key-manager", "/orders", {"type": "asymmetric", "meta": meta | {"pass_phrase": "open"}})
+    design = template({"meta": ["pair", "show", "meta"]})
+    design["resources"]["pair"] = {"type": "OS::Barbican::Order", "external_id": order["order_ref"]}
+    assert await (await stoker.create(design)).outputs() == {"meta": meta}

@@ -71,3 +71,57 @@ async def test_records_with_no_room_for_a_marker_are_told_apart_by_name_after_a_
     sandbox.drop_reply("POST", "/recordsets$")
     await stack.update(template(**parts, b=("RecordSet", common | {"name": "b"})))
     assert (await records(stack, cloud, "b"))["name"] == f"b.{name}"
+
+
+async def test_a_name_that_is_only_spelt_anew_keeps_its_records(stoker, cloud):
+    name = f"{unique('shop')}.example."
+    design = domain(name, ["192.0.2.1"])
+    stack = await stoker.create(design)
+    ids = await physical_ids(stack)
+
+    async def rename(www, apex):
+        design["resources"]["www"]["properties"]["name"], design["resources"]["apex"]["properties"]["name"] = www, apex
+        await stack.update(design)
+        return await physical_ids(stack)
+
+    assert await rename(f"www.{name}", name) == ids
+    assert await rename("WWW", "") == ids
+    await rename(f"www.eu.{name}", f"top.{name}")
+    assert [(await records(stack, cloud, each))["name"] for each in ("www", "apex")] == [
+        f"www.eu.{name}",
+        f"top.{name}",
+    ]
+    assert not await exists(cloud, "dns", f"/zones/{ids['zone']}/recordsets/{ids['www']}")
+
+
+async def test_what_a_zone_of_its_type_has_no_use_for_is_not_sent(stoker, sandbox, cloud):
+    def zones(ttl):
+        given = {"email": "root@example.org", "primaries": ["192.0.2.53"], "ttl": ttl}
+        return template(
+            **{
+                kind: ("Zone", {"name": f"{kind}.{name}", "type": kind.upper(), **given})
+                for kind in ("primary", "secondary")
+            }
+        )
+
+    name = f"{unique('shop')}.example."
+    stack = await stoker.create(zones(60))
+    await stack.update(zones(90))
+    primary, secondary = [
+        await cloud.get("dns", f"/zones/{await stack.physical_id(each)}") for each in ("primary", "secondary")
+    ]
+    assert (primary["ttl"], primary["masters"], secondary["masters"]) == (90, [], ["192.0.2.53"])
+    assert await drifted(stack) == set()
+
+
+async def test_a_lost_record_set_is_found_on_a_later_page(stoker, sandbox, cloud, monkeypatch):
+    """As in Designate, the filter for a wildcard record matches every other name too."""
+    monkeypatch.setattr(sandbox.world.collections["recordsets"], "page_size", 1)
+    name = f"{unique('shop')}.example."
+    design = domain(name, ["192.0.2.1"])
+    stack = await stoker.create(design)
+    www = design["resources"]["www"]
+    design["resources"]["any"] = www | {"properties": www["properties"] | {"name": "*"}}
+    sandbox.drop_reply("POST", "/recordsets$")
+    await stack.update(design)
+    assert (await records(stack, cloud, "any"))["name"] == f"*.{name}"
