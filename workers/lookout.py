@@ -61,6 +61,12 @@ class Lookout:
         self._drop(watch.wait.task_id)
         self._watching[watch.wait.task_id] = watch, asyncio.create_task(self._watch(watch))
 
+    def call_off(self, watch: Watch) -> None:
+        """Make the task due, if it was put off, and hand it nothing."""
+        watch.sighting = None
+        self._ended.appendleft(watch)
+        self._work.set()
+
     def hand_over(self, claim: Claim) -> Sighting | None:
         """What was seen for this task, if nothing can have touched the task since."""
         task = claim.task

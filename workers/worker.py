@@ -103,7 +103,12 @@ class Worker:
                 trees.changes.tasks += step.report.spawned
             raise
         watch = self._lookout.plan(step, report)
-        await self._writer.commit(report)
+        try:
+            await self._writer.commit(report)
+        except LeaseLost:
+            if watch:  # the first try may have stored the wait, and only lost its reply
+                self._lookout.call_off(watch)
+            raise
         # Timers only save time: the sweeper finds whatever they would have.
         if watch:
             self._lookout.keep(watch)

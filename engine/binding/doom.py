@@ -42,9 +42,18 @@ async def _is_spared(engine: "Engine", root: Stack, stack: Stack, row: Incarnati
         return True
     if row.action is not Action.DELETE and "pre-delete" in (await engine.blueprint(stack)).hooks(row.name):
         return True
-    rules = await engine.reads.safeguards.one(root.id)
-    if root.action is Action.DELETE or rules is None or (rules.since and row.created_at >= rules.since):
-        return False
-    if Flag.PLANNED in root.flags and rules.approved is not None and row.id not in rules.approved:
-        return True
-    return paths.guarding(rules.protected, await engine.reads.path_of(stack, row.name)) is not None
+    return root.action is not Action.DELETE and await objection(engine, stack, row, root.flags) is not None
+
+
+async def objection(engine: "Engine", stack: Stack, row: Incarnation, flags: set[Flag]) -> str | None:
+    """Why an operation with these flags may not destroy the incarnation, as the end of a sentence."""
+    rules = await engine.reads.safeguards.one(stack.root_id)
+    if rules is None or (rules.since and row.created_at >= rules.since):
+        return None  # an operation may take away what it has made itself
+    if Flag.PLANNED in flags and rules.approved is not None and row.id not in rules.approved:
+        return "which the plan did not show. It is untouched: plan again."
+    if rules.protected and row.was_made:
+        path = await engine.reads.path_of(stack, row.name)
+        if paths.guarding(rules.protected, path) is not None:
+            return "but it is protected. It is untouched."
+    return None

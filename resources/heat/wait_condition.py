@@ -5,7 +5,7 @@ from contextlib import suppress
 from urllib.parse import parse_qs
 
 from stoker.resources.contract import Existing, ResourceType
-from stoker.resources.guests import channel
+from stoker.resources.guests import channel, swift
 from stoker.resources.heat.wait_handle import DIALECTS, Dialect
 from stoker.resources.host import Host
 from stoker.resources.outcomes import Failed
@@ -17,6 +17,10 @@ from stoker.schemas.values import Json, JsonMap
 COUNT = Property("integer", "How many signals of success it takes.", default=1, update=True, range=(1, None))
 DATA = Attribute("string", "The data of each signal by its id, as JSON.", live=True)
 LIMITS = (1, 43200)
+MAY_BE_LOST = (
+    "Swift lacks object versioning, so signals that were PUT to the handle's bare URL may have overwritten each other. "
+    "Send them with a SwiftSignalHandle's curl_cli, or add something unique to the end of the URL's path."
+)
 
 
 class WaitCondition(ResourceType):
@@ -46,7 +50,8 @@ class WaitCondition(ResourceType):
             return {}
         progress = f"{len(signals)} of {given['count']} received"
         if (left := given["timeout"] - resource.elapsed) <= 0:
-            raise Failed(f"WaitConditionTimeout: {progress}{f' - {reasons}' if reasons else ''}")
+            doubt = f". {MAY_BE_LOST}" if swift.may_overwrite(mailbox.get("url", "")) else ""
+            raise Failed(f"WaitConditionTimeout: {progress}{f' - {reasons}' if reasons else ''}{doubt}")
         raise channel.waiting(f"signals to {handle.name}: {progress}", resource, mailbox, left, handle.name)
 
     async def attribute(self, resource: Existing, name: str) -> Json:

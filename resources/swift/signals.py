@@ -5,15 +5,10 @@ from stoker.resources.contract import Draft, Existing
 from stoker.resources.guests import channel, swift
 from stoker.resources.heat.wait_condition import WaitCondition
 from stoker.resources.heat.wait_handle import Handle
-from stoker.resources.outcomes import Failed
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import Json, JsonMap
 
 OWN_NAME = "$(od -An -N16 -tx1 /dev/urandom | tr -dc 0-9a-f)"  # the guest's shell fills it in, with POSIX tools alone
-MAY_BE_LOST = (
-    "Swift lacks object versioning, so signals that were PUT to the handle's bare URL may have overwritten each other. "
-    "Send them with curl_cli, or add something unique to the end of the URL's path."
-)
 
 
 class SwiftSignalHandle(Handle):
@@ -48,14 +43,3 @@ class SwiftSignal(WaitCondition):
         **WaitCondition.properties,
         "count": Property("integer", "How many signals of success it takes.", default=1, range=(1, 1000)),
     }
-
-    async def observe(self, resource: Existing) -> JsonMap:
-        try:
-            return await super().observe(resource)
-        except Failed as error:
-            if not str(error).startswith("WaitConditionTimeout"):
-                raise
-            handle = await resource.host.peer(resource.properties["handle"])
-            if handle and swift.may_overwrite(handle.data.get("mailbox", {}).get("url", "")):
-                raise Failed(f"{error}. {MAY_BE_LOST}") from error
-            raise
