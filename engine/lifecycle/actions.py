@@ -96,11 +96,14 @@ async def set_aside(step: Step) -> None:
 
 async def record_failure(step: Step, error: Exception) -> str:
     """Mark the incarnation in hand as FAILED, and return the reason."""
-    row, joint = step.row, "." if isinstance(error, nesting.FailedBelow) else ": "
+    row, path, said = step.row, f"resources.{step.task.name}", str(error)
+    if isinstance(error, nesting.FailedBelow):
+        below, _, said = said.partition(": ")
+        path += f".{below}"
     label = f"{error.label}: " if isinstance(error, Failed) and error.label else ""
-    text = f"{label}resources.{step.task.name}{joint}{error}"
     harmless = not isinstance(error, Crashing)  # else reading its template or calling its type may be what crashes
-    reason = clean(await _scrub(step, text) if harmless else text)
+    secrets = await _secrets(step) if harmless else ()
+    reason = clean(f"{scrub(label, secrets)}{path}: {scrub(said, secrets)}")  # names are in every listing: no secret
     if row is None:
         return reason
     if isinstance(error, Untouched):
@@ -153,11 +156,11 @@ async def _reference(step: Step, row: Incarnation) -> object:
     return None if reference == row.physical_id else reference
 
 
-async def _scrub(step: Step, text: str) -> str:
+async def _secrets(step: Step) -> set[str]:
     secrets = set[str]()
     with suppress(Exception):  # the failure may be that the goal cannot be read, and it must still be recorded
         secrets.update((await step.engine.blueprint(step.stack)).secrets)
     for row in filter(None, [step.row, *step.rows]):
         hidden = [each.get(name) for each in (row.state.properties, row.state.spelled) for name in row.state.hidden]
         secrets |= secret_texts(hidden)
-    return scrub(text, secrets)
+    return secrets

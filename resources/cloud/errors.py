@@ -80,7 +80,8 @@ def _explanation(body: Json) -> tuple[str, str]:
     if not isinstance(body, dict):
         return "", ""
     for inner in body.values():
-        if isinstance(inner, dict | list) and (found := _explanation(inner))[0]:
+        first = inner[0] if isinstance(inner, list) and inner else inner
+        if isinstance(first, dict) and (found := _explanation(first))[0]:  # a list of words is a path, not a reason
             return found
     reason = next((body[key] for key in _REASON_KEYS if isinstance(body.get(key), str)), "")
     return _explanation(reason)[0] if "<br" in reason else reason, str(body.get("type") or body.get("error_name") or "")

@@ -111,6 +111,20 @@ async def test_any_text_from_the_cloud_can_be_recorded(stoker, sandbox):
     assert len(await stack.reason()) <= 4000
 
 
+async def test_a_hidden_value_is_masked_in_a_reason_but_not_in_its_path(stoker, sandbox):
+    inner = template(master_net=net(name="master"))
+    outer = template(
+        parameters={"role": {"type": "string", "hidden": True, "default": "master"}},
+        masters=resource("OS::Heat::ResourceGroup", resource_def={"type": "inner.yaml"}),
+    )
+    sandbox.fail("POST", "/networks$", 400, "resources.master: no master here.")
+
+    stack = await stoker.create(outer, files={"inner.yaml": inner}, expect="CREATE_FAILED")
+
+    path = "resources.masters.resources.0.resources.master_net"
+    assert f"failed: {path}: NeutronException: resources.******: no ****** here." in await stack.reason()
+
+
 async def test_a_hidden_value_shows_in_no_view_and_no_table(stoker, sandbox):
     marker = "marker-" + uuid.uuid4().hex
     inner = template(parameters={"word": {"type": "string"}}, net=net(name={"get_param": "word"}))

@@ -81,6 +81,14 @@ async def test_the_region_and_the_template_are_checked_before_anything_is_made(r
     assert regions.creates == 0
 
 
+async def test_a_create_that_is_refused_there_fails_with_the_whole_reason(regions):
+    inner = hot(it=heat("RandomString", length={"get_param": "word"}))
+    wanted = remote(value={"get_attr": ["late", "output"]}, inner=inner)
+    wanted["resources"]["late"] = heat("TestResource", value="many")
+    stack = await regions.near.create(wanted, expect="CREATE_FAILED")
+    assert "resources.it.properties.length: Value 'many' is not an integer" in await stack.reason()
+
+
 async def test_a_secret_reaches_another_cloud_and_its_loss_is_not_the_stacks(regions, sandbox, cloud, start_stoker):
     login = {"payload": json.dumps(sandbox.clouds_entry()), "payload_content_type": "text/plain"}
     secret_ref = (await cloud.post("key-manager", "/secrets", login))["secret_ref"]
