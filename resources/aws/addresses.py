@@ -21,7 +21,7 @@ class ElasticIP(Facade):
     counterparts = {}
     follows_updates = True
     properties = {
-        "Domain": Property("string", "It makes no difference.", allowed=("vpc",), support="deprecated"),
+        "Domain": Property("string", "Ignored, as in Heat.", allowed=("vpc",), support="deprecated"),
         "InstanceId": INSTANCE,
     }
     attributes = {"AllocationId": Attribute("string", "The id of the floating IP.")}
@@ -60,7 +60,7 @@ class Association(Facade):
     counterparts = {"InstanceId": "server_id", "NetworkInterfaceId": "port_id"}
     properties = {
         "InstanceId": INSTANCE,
-        "NetworkInterfaceId": Property("string", "The port that it leads to.", update=True, refers_to="neutron.port"),
+        "NetworkInterfaceId": Property("string", "A port, which comes first.", update=True, refers_to="neutron.port"),
         "EIP": Property("string", "The floating IP's address.", update=True, refers_to="neutron.floatingip"),
         "AllocationId": Property("string", "Or else its id.", update=True),
     }

@@ -76,7 +76,7 @@ class Instance(Facade):
         "AvailabilityZone": Property("string", "The zone to run in."),
         "SecurityGroups": Property("list", "The security groups, by name."),
         "SecurityGroupIds": Property("list", "More security groups, by id."),
-        "SubnetId": Property("string", "The subnet to join.", update=True, refers_to="neutron.subnet"),
+        "SubnetId": Property("string", "The subnet, if no ports are given.", update=True, refers_to="neutron.subnet"),
         "NetworkInterfaces": Property(
             "list", "In place of a subnet: ids of ports, or maps of NetworkInterfaceId and DeviceIndex.", update=True
         ),

@@ -42,7 +42,7 @@ class LoadBalancer(Composite):
     service = SERVICE
     needs_members = False
     properties = {
-        "AvailabilityZones": Property("list", "Required, but Octavia chooses where it runs.", required=True),
+        "AvailabilityZones": Property("list", "Required and, as in Heat, ignored.", required=True),
         "Listeners": Property("list", "The ports to serve.", required=True, items=Property("map", fields=LISTENER)),
         "HealthCheck": Property("map", "How the instances are checked.", fields=HEALTH_CHECK),
         "Instances": Property(

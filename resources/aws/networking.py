@@ -10,18 +10,19 @@ from stoker.resources.neutron import base, ports, security
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import JsonMap, select
 
+ANY = ("", "-1")
 PORT_NUMBER = r"-1|[0-9]{0,5}"
 RULE = {
     "CidrIp": Property("string", "The addresses at the other end.", custom="net_cidr"),
     "FromPort": Property("string", "The lowest port, or the ICMP type. -1 is any.", pattern=PORT_NUMBER),
     "ToPort": Property("string", "The highest port, or the ICMP code. -1 is any.", pattern=PORT_NUMBER),
-    "IpProtocol": Property("string", "The protocol, by name or number. -1 is any."),
+    "IpProtocol": Property("string", "The protocol, by name or number. -1 is any, on any port."),
     "SourceSecurityGroupId": security.REMOTE_GROUP,
     "SourceSecurityGroupName": security.REMOTE_GROUP,
     "SourceSecurityGroupOwnerId": no_counterpart("string"),
 }
 DIRECTIONS = {"SecurityGroupIngress": "ingress", "SecurityGroupEgress": "egress"}
-IGNORED_TAGS = Property("list", "Accepted, and not kept.")
+NO_TAGS = Property("list", "It must be empty, as in Heat.", length=(None, 0))
 
 
 class SecurityGroup(Facade):
@@ -30,7 +31,7 @@ class SecurityGroup(Facade):
     counterparts = {"GroupDescription": "description", **dict.fromkeys(DIRECTIONS, "rules")}
     properties = {
         "GroupDescription": Property("string", "A note about it.", required=True),
-        "VpcId": Property("string", "Ignored, since a group serves every network."),
+        "VpcId": Property("string", "Ignored, as in Heat: a group serves every network."),
         "SecurityGroupIngress": Property("list", "What is let in.", update=True, items=Property("map", fields=RULE)),
         "SecurityGroupEgress": Property("list", "What is let out.", update=True, items=Property("map", fields=RULE)),
     }
@@ -39,13 +40,16 @@ class SecurityGroup(Facade):
         for name in DIRECTIONS:
             for rule in base.entries(properties.get(name)):
                 yield from unsupported(RULE, rule)
+                yield from base.conflicts(rule, "CidrIp", "SourceSecurityGroupId", "SourceSecurityGroupName")
+                if not rule.get("IpProtocol") and any(rule.get(end, "") not in ANY for end in ("FromPort", "ToPort")):
+                    yield "A rule with FromPort or ToPort needs an IpProtocol."
 
     def reshaped(self, known: JsonMap) -> JsonMap:
         return {"rules": [_rule(rule, way) for name, way in DIRECTIONS.items() for rule in known.get(name, ())]}
 
 
 def _rule(rule: JsonMap, direction: str) -> JsonMap:
-    given = {name: value for name, value in rule.items() if value not in ("", "-1")}
+    given = {name: value for name, value in rule.items() if value not in ANY}
     group = given.get("SourceSecurityGroupId") or given.get("SourceSecurityGroupName")
     ends = {"port_range_min": "FromPort", "port_range_max": "ToPort"} if "IpProtocol" in given else {}
     return {
@@ -63,12 +67,12 @@ class NetworkInterface(Facade):
     service, behind = "network", ports.Port()
     counterparts = {"GroupSet": "security_groups"}
     properties = {
-        "Description": Property("string", "Accepted, and not kept."),
+        "Description": Property("string", "Ignored, as in Heat."),
         "GroupSet": Property("list", "Its security groups, by name or id.", update=True),
         "PrivateIpAddress": Property("string", "The address to ask for.", custom="ip_addr"),
         "SourceDestCheck": no_counterpart("boolean"),
         "SubnetId": Property("string", "The subnet that it is on.", required=True, refers_to="neutron.subnet"),
-        "Tags": IGNORED_TAGS,
+        "Tags": NO_TAGS,
     }
     attributes = {"PrivateIpAddress": Attribute("string", "Its address.")}
 

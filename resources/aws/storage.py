@@ -2,7 +2,7 @@
 
 from stoker.resources.aws.facade import Facade, pairs
 from stoker.resources.cinder import attachment, volume
-from stoker.resources.contract import Existing
+from stoker.resources.contract import Draft, Existing
 from stoker.resources.heat.instance_group import PAIR
 from stoker.resources.swift.container import PLACES, Container
 from stoker.schemas.properties import Property
@@ -54,7 +54,8 @@ class Bucket(Facade):
     properties = {
         "AccessControl": Property(
             "string",
-            "Public ones let anyone read, and ReadWrite lets any user write. The rest keep it to the project.",
+            "Public ones let anyone read, and ReadWrite lets any user write. AuthenticatedRead lets every user of the "
+            "project read. The rest keep it to the owners of the project's account.",
             allowed=(
                 *("Private", "PublicRead", "PublicReadWrite"),
                 *("AuthenticatedRead", "BucketOwnerRead", "BucketOwnerFullControl"),
@@ -84,3 +85,9 @@ class Bucket(Facade):
 
     def shown(self, resource: Existing, attributes: JsonMap) -> JsonMap:
         return {name: attributes[name] for name in self.attributes}
+
+    async def create(self, resource: Draft) -> str:
+        inner = self.inner(resource)
+        if resource.properties.get("AccessControl") == "AuthenticatedRead":
+            inner.properties["X-Container-Read"] = f"{(await resource.cloud.account()).project_id}:*"
+        return await self.behind.create(inner)

@@ -26,13 +26,19 @@ class User(ResourceType):
     description = "Says what its keys may read. With no AccessPolicy, that is every resource of the stack."
     effects = False
     properties = {
-        "Path": Property("string", "Ignored."),
-        "Groups": Property("list", "Ignored."),
+        "Path": Property("string", "Ignored, as in Heat."),
+        "Groups": Property("list", "Ignored, as in Heat."),
         "LoginProfile": Property(
-            "map", "Ignored, since it cannot log in.", fields={"Password": Property("string", secret=True)}
+            "map",
+            "Refused, since there is no Keystone user to log in as.",
+            fields={"Password": Property("string", secret=True)},
+            support="unsupported",
         ),
-        "Policies": Property("list", "References to OS::Heat::AccessPolicy resources. AWS's documents are ignored."),
+        "Policies": Property("list", "Refs of OS::Heat::AccessPolicy resources. As in Heat, documents are ignored."),
     }
+
+    def validate(self, properties: JsonMap) -> Iterable[str]:
+        return unsupported(self.properties, properties)
 
     async def observe(self, resource: Existing) -> JsonMap:
         if USER not in resource.data:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from stoker.resources.aws.facade import Facade
-from stoker.resources.aws.networking import IGNORED_TAGS
+from stoker.resources.aws.networking import NO_TAGS
 from stoker.resources.aws.refusals import no_counterpart, unsupported
 from stoker.resources.aws.routing import external_network, list_routers, main_router, set_gateway
 from stoker.resources.contract import Draft, Existing, ResourceType
@@ -43,9 +43,9 @@ class VPC(Facade):
     service, behind = NETWORK, networks.Net()
     counterparts = {}
     properties = {
-        "CidrBlock": Property("string", "Ignored: each subnet has its own block."),
+        "CidrBlock": Property("string", "Ignored, as in Heat: each subnet has its own block."),
         "InstanceTenancy": Property("string", "Only shared hosts are offered.", default="default", allowed=["default"]),
-        "Tags": IGNORED_TAGS,
+        "Tags": NO_TAGS,
     }
 
     async def configure(self, resource: Existing) -> None:
@@ -69,10 +69,10 @@ class Subnet(Facade):
     service, behind = NETWORK, subnets.Subnet()
     counterparts = {"CidrBlock": "cidr", "VpcId": "network"}
     properties = {
-        "AvailabilityZone": Property("string", "Only given back as the attribute."),
+        "AvailabilityZone": Property("string", "Only given back as the attribute, as in Heat."),
         "CidrBlock": Property("string", "Its block of addresses.", required=True, custom="net_cidr"),
         "VpcId": VPC_ID,
-        "Tags": IGNORED_TAGS,
+        "Tags": NO_TAGS,
     }
     attributes = {"AvailabilityZone": Attribute("string", "The property of that name.")}
 
@@ -95,7 +95,7 @@ class RouteTable(Facade):
     description = "A Neutron router, with the same way out as its VPC."
     service, behind = NETWORK, ROUTER
     counterparts = {}
-    properties = {"VpcId": VPC_ID, "Tags": IGNORED_TAGS}
+    properties = {"VpcId": VPC_ID, "Tags": NO_TAGS}
 
     def provides(self, properties: JsonMap) -> Iterable[Hashable]:
         return [_tag(properties["VpcId"])]
@@ -153,7 +153,7 @@ class RouteTableAssociation(Link):
 class InternetGateway(ResourceType):
     description = "Stands for the cloud's first external network. It makes nothing."
     effects = False
-    properties = {"Tags": IGNORED_TAGS}
+    properties = {"Tags": NO_TAGS}
 
 
 class GatewayAttachment(Link):
@@ -164,7 +164,7 @@ class GatewayAttachment(Link):
     title, exclusive = "gateway", False
     properties = {
         "VpcId": VPC_ID,
-        "InternetGatewayId": Property("string", "The AWS::EC2::InternetGateway."),
+        "InternetGatewayId": Property("string", "Ignored, as in Heat: every gateway is the same."),
         "VpnGatewayId": no_counterpart("string"),
     }
 

@@ -21,7 +21,7 @@ PAIR = Property(
     fields={"Key": Property("string", "Its name.", required=True), "Value": Property("string", required=True)},
 )
 SHARED_PROPERTIES = {
-    "AvailabilityZones": Property("list", "Required, but Nova chooses where the instances run.", required=True),
+    "AvailabilityZones": Property("list", "Required and, as in Heat, ignored: Nova chooses the zone.", required=True),
     "LoadBalancerNames": Property(
         "list", "AWS load balancers of this stack, which send traffic to the instances.", items=Property("string")
     ),

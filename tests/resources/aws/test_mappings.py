@@ -101,6 +101,49 @@ async def test_what_an_instance_cannot_do_is_refused_by_name(stoker, names, give
     assert next(iter(given)) in await stoker.refusal(hot(web=instance(names, **given)))
 
 
+@pytest.mark.parametrize(
+    ("named", "kind", "given"),
+    [
+        ("Tags", "EC2::VPC", {"Tags": [{"Key": "a", "Value": "b"}]}),
+        ("LoginProfile", "IAM::User", {"LoginProfile": {"Password": "open sesame"}}),
+        ("IpProtocol", "EC2::SecurityGroup", {"GroupDescription": "a", "SecurityGroupIngress": [{"FromPort": 22}]}),
+        (
+            "CidrIp",
+            "EC2::SecurityGroup",
+            {
+                "GroupDescription": "a",
+                "SecurityGroupEgress": [{"CidrIp": "::/0", "SourceSecurityGroupName": "default"}],
+            },
+        ),
+    ],
+)
+async def test_what_would_have_no_effect_is_refused_by_name(stoker, named, kind, given):
+    assert named in await stoker.refusal(hot(it=aws(kind, **given)))
+
+
+@pytest.mark.parametrize("associated", [False, True])
+async def test_an_address_follows_its_server_to_a_new_port(stoker, cloud, names, associated):
+    def template(port):
+        parts = {name: aws("EC2::NetworkInterface", SubnetId=ref("subnet")) for name in ("first", "second")}
+        parts["address"] = aws("EC2::EIP") if associated else aws("EC2::EIP", InstanceId=ref("web"))
+        if associated:
+            parts["link"] = aws("EC2::EIPAssociation", EIP=ref("address"), InstanceId=ref("web"))
+        return hot(**routed_network(names), **parts, web=instance(names, NetworkInterfaces=[ref(port)]))
+
+    stack = await stoker.create(template("first"))
+    server = await stack.physical_id("web")
+    await stack.update(template("second"))
+    assert await stack.physical_id("web") == server
+    assert (await shown(cloud, "floatingips", stack, "address"))["port_id"] == await stack.physical_id("second")
+    await stack.delete()
+
+
+async def test_a_bucket_for_authenticated_readers_is_open_to_its_project(stoker, sandbox, cloud):
+    stack = await stoker.create(hot(site=aws("S3::Bucket", AccessControl="AuthenticatedRead")))
+    headers = (await cloud.request("HEAD", "object-store", f"/{await stack.physical_id('site')}")).headers
+    assert headers["X-Container-Read"] == f"{(await cloud.account()).project_id}:*"
+
+
 async def test_a_bucket_is_a_container(stoker, sandbox, cloud):
     bucket = aws("S3::Bucket", AccessControl="PublicRead", WebsiteConfiguration={"IndexDocument": "index.html"})
     stack = await stoker.create(hot({"url": attr("site", "WebsiteURL")}, site=bucket))

@@ -42,7 +42,7 @@ EXAMPLES = {
     "AWS::EC2::Volume": Example({"AvailabilityZone": "nova", "Size": 1}, error=("volumes", {"status": "error"})),
     "AWS::EC2::VolumeAttachment": Example({"InstanceId": "$server", "VolumeId": "$volume", "Device": "/dev/vdb"}),
     "AWS::S3::Bucket": Example({}, replace={"AccessControl": "PublicRead"}),
-    "AWS::EC2::InternetGateway": Example({}, replace={"Tags": [{"Key": "a", "Value": "b"}]}),
+    "AWS::EC2::InternetGateway": Example({}),
     "AWS::AutoScaling::AutoScalingGroup": Example(FLEET, {"MinSize": 2}, {"Tags": [{"Key": "a", "Value": "b"}]}),
     "AWS::AutoScaling::LaunchConfiguration": Example(LAUNCH, replace={"UserData": "b"}),
     "AWS::AutoScaling::ScalingPolicy": Example(STEP, {"ScalingAdjustment": 2}),
