@@ -145,6 +145,8 @@ class Server(GuestServer, RestType):
         except Failed as error:
             if not isinstance(error, Transient):  # with no server, nothing could make the ports give up their addresses
                 await interfaces.discard_ports(resource, only_free=True)
+            if "Multiple possible networks" in str(error):  # a 409, but no wait will mend it
+                raise Failed(str(error)) from error
             raise
 
     async def configure(self, resource: Existing) -> None:

@@ -93,9 +93,9 @@ def plug(world: World, server: JsonMap, nic: JsonMap, groups: list[str]) -> Json
 
 
 def unplug(world: World, server: JsonMap, port: JsonMap) -> None:
-    """A port that Nova made goes, and any other is left free."""
+    """A port that Nova was given is left free. Any other that names the server goes."""
     port.update(device_id="", device_owner="", status="DOWN")
-    if server["_ports"].pop(port["id"]) == "made":
+    if server["_ports"].pop(port["id"], None) != "given":
         world.collections["ports"].vanish(port)
 
 

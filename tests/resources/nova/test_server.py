@@ -75,6 +75,14 @@ async def test_a_server_in_error_fails_with_novas_reason_and_is_still_deleted(st
     assert await is_gone(cloud, "compute", f"/servers/{server_id}")
 
 
+async def test_a_server_that_could_join_several_networks_fails_without_retrying(stoker, names):
+    web = server(names, networks=None) | {"depends_on": ["one", "two"]}
+    nets = dict.fromkeys(("one", "two"), resource("Neutron::Net"))
+    stack = await stoker.create(template(**nets, web=web), expect="CREATE_FAILED")
+    assert "Multiple possible networks" in await stack.reason()
+    await stack.delete()
+
+
 async def test_a_corrected_update_replaces_a_server_in_error_with_its_port_and_volume(stoker, cloud, names):
     def stack_with(flavor):
         nics = [{"port": ref("port")}, {"subnet": ref("subnet"), "fixed_ip": "10.7.0.200"}]
