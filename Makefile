@@ -19,7 +19,7 @@ demo: .venv/.embedded  ## Build, break and delete a small network on a simulated
 	@$(BIN)/python examples/demo.py
 
 test: .venv/.dev  ## Run the tests
-	env -u OS_CLOUD $(BIN)/pytest -q -n 2 $(PYTEST_ARGS)
+	env -u OS_CLOUD $(BIN)/pytest -q -n 3 --dist worksteal $(PYTEST_ARGS)
 
 test-cloud: .venv/.dev  ## Run the tests that make objects, on the cloud named by OS_CLOUD
 	@test -n "$$OS_CLOUD" || { echo "Set OS_CLOUD to an entry of clouds.yaml. Real objects are made there." >&2; exit 1; }

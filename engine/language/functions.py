@@ -168,15 +168,20 @@ def repeat(args: Json, scope: Scope, *, over_maps: bool = False, zips: bool = Fa
     if zips and not expect(args.get("permutations", True), bool, "permutations"):
         if len({len(each) for each in loops.values() if each is not None}) > 1:
             raise Fault("Without permutations, the lists of for_each must be equally long.")
-        rounds = zip(*lists, strict=False)
+        rounds, count = zip(*lists, strict=False), min(map(len, lists))
     else:
-        scope.spend(32 * math.prod(map(len, lists)))
-        rounds = itertools.product(*lists)
+        rounds, count = itertools.product(*lists), math.prod(map(len, lists))
+    scope.spend(count * (32 + 16 * _parts(args["template"])))  # beforehand, so that a refusal costs nothing
     return [_fill(args["template"], list(zip(loops, values, strict=True)), scope) for values in rounds]
 
 
+def _parts(value: Json) -> int:
+    if isinstance(value, dict):
+        return 1 + len(value) + sum(map(_parts, value.values()))
+    return 1 + sum(map(_parts, value)) if isinstance(value, list) else 1
+
+
 def _fill(template: Json, pairs: list[tuple[str, Json]], scope: Scope) -> Json:
-    scope.spend(16)
     if isinstance(template, list):
         return [_fill(item, pairs, scope) for item in template]
     if isinstance(template, dict):

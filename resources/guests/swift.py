@@ -58,12 +58,12 @@ def may_overwrite(url: str) -> bool:
 
 
 async def write(cloud: Cloud, url: str, document: JsonMap) -> None:
-    await cloud.put(SERVICE, path_of(*_place_of(url)), document)
+    await cloud.put(SERVICE, path_of(*await _place_of(cloud, url)), document)
 
 
 async def read(cloud: Cloud, url: str) -> list[Json]:
     """Everything written to the URL's container, oldest first. A body that is not JSON counts as an empty one."""
-    container, current = _place_of(url)
+    container, current = await _place_of(cloud, url)
     bodies: dict[tuple[str, str], Json] = {}  # by time and name, since an object and its copy are listed side by side
     for name, version in await _all_versions(cloud, container):
         with suppress(Gone):  # a list may lag behind a delete
@@ -79,7 +79,7 @@ async def read(cloud: Cloud, url: str) -> list[Json]:
 
 
 async def clear(cloud: Cloud, url: str) -> None:
-    await remove(cloud, *_place_of(url))
+    await remove(cloud, *await _place_of(cloud, url))
 
 
 async def close(resource: Draft) -> None:
@@ -138,6 +138,8 @@ def _parsed(text: str) -> Json:
         return None
 
 
-def _place_of(url: str) -> tuple[str, str]:
-    container, name = urlsplit(url).path.split("/")[-2:]
-    return unquote(container), unquote(name)
+async def _place_of(cloud: Cloud, url: str) -> tuple[str, str]:
+    """An object's name may hold slashes, so the container's is found from the front."""
+    account = urlsplit(await cloud.endpoint(SERVICE)).path.rstrip("/")
+    container, _, name = unquote(urlsplit(url).path.removeprefix(account)).lstrip("/").partition("/")
+    return container, name
