@@ -7,7 +7,8 @@ from stoker.schemas.values import JsonMap
 
 def usual_network(world: World, caller: Caller) -> str | None:
     networks = world.collections["networks"].all(project_id=caller.project_id)
-    return next((str(each["id"]) for each in networks if not each["router:external"]), None)
+    usable = (each for each in networks if world.collections["subnets"].all(network_id=each["id"]))
+    return next((str(each["id"]) for each in usable if not each["router:external"]), None)
 
 
 def new_port(world: World, caller: Caller, network: str, address: str | None, device: JsonMap) -> JsonMap:
