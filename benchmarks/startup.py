@@ -48,7 +48,7 @@ def time_help(samples: Samples) -> None:
 def time_up(samples: Samples, data: Path) -> None:
     """The first run leaves a stack, which the later ones must show before they count as ready."""
     port, first = free_port(), not data.exists()
-    server = Server(f"http://127.0.0.1:{port}/v1/bench", {"X-Auth-Token": "bench"}, 60)
+    server = Server(f"http://127.0.0.1:{port}/v1/bench", {"X-Auth-Token": "the-token-of-the-bench"}, 60)
     command, variables = [BIN / "stoker", "up", "--port", str(port), "--data-dir", data], {"STOKER_TOKEN": "bench"}
     began = time.perf_counter()
     with subprocess.Popen(

@@ -9,6 +9,7 @@ from typing import Any, TypeVarTuple
 
 import uvloop
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 from pydantic_settings import SettingsError
 
 from stoker.cli.logs import configure_logging
@@ -50,16 +51,17 @@ def load_settings(**given: Any) -> Settings:
     try:
         settings = Settings(**given)
     except ValidationError as error:
-        raise CannotStart(
-            "; ".join(
-                f"STOKER_{str(problem['loc'][0]).upper()}"
-                + (" is not set" if problem["type"] == "missing" else f": {problem['msg']}")
-                for problem in error.errors()
-            )
-        ) from None
+        raise CannotStart("; ".join(map(_complaint, error.errors()))) from None
     except SettingsError as error:
         raise CannotStart(f"a STOKER_ variable is not valid JSON: {error}") from None
     if settings.auth == "keystone" and not settings.cloud:
         raise CannotStart("STOKER_CLOUD is not set: with STOKER_AUTH=keystone it names the service's own account")
     configure_logging(settings.log_level)
     return settings
+
+
+def _complaint(problem: ErrorDetails) -> str:
+    variable = f"STOKER_{str(problem['loc'][0]).upper()}"
+    if problem["type"] == "too_short":  # pydantic would speak of a secret's "items"
+        return f"{variable}: it must have at least {problem['ctx']['min_length']} characters"
+    return f"{variable} is not set" if problem["type"] == "missing" else f"{variable}: {problem['msg']}"

@@ -6,7 +6,8 @@ x-stoker: &stoker
     context: ..
     dockerfile: deploy/Dockerfile
   environment:
-    STOKER_DATABASE_URL: postgresql://stoker:${SERVERS_PASSWORD:?put it in deploy/.env}@postgres/stoker
+    # Without TLS, since the containers' network does not leave this machine.
+    STOKER_DATABASE_URL: postgresql://stoker:${SERVERS_PASSWORD:?put it in deploy/.env}@postgres/stoker?sslmode=disable
     STOKER_AMQP_URL: amqp://stoker:${SERVERS_PASSWORD}@rabbitmq/
     STOKER_SECRET_KEY: ${STOKER_SECRET_KEY:?put it in deploy/.env}
     STOKER_AUTH: ${STOKER_AUTH:-token}

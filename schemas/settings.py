@@ -2,10 +2,12 @@
 
 from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+Secret = Annotated[SecretStr, Field(min_length=16)]  # too long to be guessed
 
 
 class Settings(BaseSettings):
@@ -13,12 +15,12 @@ class Settings(BaseSettings):
 
     database_url: SecretStr = Field(description="Postgres, as a postgresql:// URL.")
     amqp_url: SecretStr | None = Field(None, description="RabbitMQ, as an amqp:// or amqps:// URL.")
-    secret_key: SecretStr = Field(min_length=16, description="The secret from which all keys are derived.")
+    secret_key: Secret = Field(description="The secret from which all keys are derived.")
     old_secret_keys: list[SecretStr] = Field([], description="Earlier secrets, still used for reading. A JSON list.")
 
     auth: Literal["token", "keystone"] = Field("token", description="How callers prove who they are.")
-    token: SecretStr | None = Field(None, description="The shared X-Auth-Token of token mode.")
-    metrics_token: SecretStr | None = Field(None, description="The bearer token that opens /metrics, and nothing else.")
+    token: Secret | None = Field(None, description="The shared X-Auth-Token of token mode.")
+    metrics_token: Secret | None = Field(None, description="The bearer token that opens /metrics, and nothing else.")
     cloud: str | None = Field(None, description="The entry of clouds.yaml that Stoker acts as.")
     region: str | None = Field(None, description="The region to use, in place of the entry's `region_name`.")
     interface: Literal["public", "internal", "admin"] | None = Field(

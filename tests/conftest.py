@@ -162,7 +162,7 @@ def names():
 
 @pytest.fixture(scope="session")
 def usual_settings(cloud_name):
-    return {"secret_key": SECRET_KEY, "token": TOKEN, "metrics_token": "the-scraper", "cloud": cloud_name}
+    return {"secret_key": SECRET_KEY, "token": TOKEN, "metrics_token": "the-token-of-the-scraper", "cloud": cloud_name}
 
 
 @pytest.fixture(scope="session")

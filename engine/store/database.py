@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 import asyncpg
 
@@ -37,6 +37,11 @@ OUTAGES = (
 
 CONNECTIONS = 7  # of each process
 
+THIS_MACHINE = re.compile(r"(|/.*|localhost|127(\.\d+){3}|\[::1\])(:\d+)?")  # no host, a socket or loopback
+TLS_ADVICE = (
+    "end the URL with ?sslrootcert=FILE to name its authority or, on a network that you trust, ?sslmode=disable"
+)
+
 # Every query goes by an index. Left to itself the planner keeps the scans that it chose while a table was empty.
 PLANNER = {
     **dict.fromkeys(["enable_seqscan", "enable_hashjoin", "enable_mergejoin", "jit"], "off"),
@@ -50,17 +55,24 @@ def queries(module_file: str) -> dict[str, str]:
 
 
 def tls_mode(url: str) -> Literal["verify-full"] | None:
-    """Postgres's weaker modes encrypt for whoever answers. None leaves the matter to the URL."""
-    asked = dict(parse_qsl(urlsplit(url).query)).get("sslmode", os.environ.get("PGSSLMODE"))
-    return "verify-full" if asked in ("require", "verify-ca") else None
+    """Postgres's weaker modes, its default among them, talk to whoever answers. None leaves the matter to the URL."""
+    parts = urlsplit(url)
+    options = dict(parse_qsl(parts.query))
+    asked = options.get("sslmode", os.environ.get("PGSSLMODE"))
+    hosts = unquote(parts.netloc.rpartition("@")[2]) or options.get("host") or os.environ.get("PGHOST", "")
+    local = "service" not in options and all(map(THIS_MACHINE.fullmatch, hosts.split(",")))
+    return None if asked == "disable" or (local and asked in (None, "allow", "prefer")) else "verify-full"
 
 
 @contextmanager
-def connecting() -> Iterator[None]:
+def connecting(url: str) -> Iterator[Literal["verify-full"] | None]:
+    """Gives the mode to connect with."""
+    mode = None
     try:
-        yield
+        yield (mode := tls_mode(url))
     except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
-        raise Unavailable(f"Cannot use the database of STOKER_DATABASE_URL: {error or 'no answer'}") from error
+        advice = f" ({TLS_ADVICE})" if mode and re.search("certificate|SSL", str(error)) else ""
+        raise Unavailable(f"Cannot use the database of STOKER_DATABASE_URL: {error or 'no answer'}{advice}") from error
 
 
 @dataclass(frozen=True)
@@ -92,10 +104,10 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
     # A process that freezes in a transaction must not keep a root locked for longer than it keeps its leases.
     patience = {"idle_in_transaction_session_timeout": str(round(max(settings.lease_seconds, 5) * 1000))}
     url = settings.database_url.get_secret_value()
-    with connecting():
+    with connecting(url) as tls:
         pool = await asyncpg.create_pool(
             url,
-            ssl=tls_mode(url),
+            ssl=tls,
             min_size=2,
             max_size=CONNECTIONS,
             max_inactive_connection_lifetime=0,  # a new one takes as long to warm up as a hundred tasks

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import asyncpg
 
-from stoker.engine.store.database import Database, connecting, tls_mode
+from stoker.engine.store.database import Database, connecting
 from stoker.schemas.errors import Unavailable
 
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
@@ -12,8 +12,8 @@ MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 
 async def upgrade(database_url: str) -> list[str]:
     """Apply what is missing, all or nothing, and return its names. Several processes may try at once."""
-    with connecting():
-        connection = await asyncpg.connect(database_url, ssl=tls_mode(database_url), timeout=10)
+    with connecting(database_url) as tls:
+        connection = await asyncpg.connect(database_url, ssl=tls, timeout=10)
         try:
             async with connection.transaction():
                 await connection.execute("SELECT pg_advisory_xact_lock(hashtext('stoker migrations'))")

@@ -16,7 +16,7 @@ from tests.support.processes import BIN, run, variables
 from tests.support.stories import net, template
 
 PASSWORD = "hunter2"
-SETTINGS = {"secret_key": "k" * 32, "token": "t", "database_url": "postgresql://", "amqp_url": "amqp://127.0.0.1"}
+SETTINGS = {"secret_key": "k" * 32, "token": "t" * 16, "database_url": "postgresql://", "amqp_url": "amqp://127.0.0.1"}
 
 
 async def complaint(*arguments, **settings):
@@ -55,6 +55,11 @@ def test_a_malformed_broker_url_is_not_repeated(url):
 
 async def test_the_api_never_runs_without_authentication():
     assert "STOKER_TOKEN is not set" in await complaint("api", "--port", 0, token=None)
+
+
+async def test_the_api_never_runs_behind_a_token_that_could_be_guessed():
+    said = await complaint("api", "--port", 0, token=PASSWORD, metrics_token=PASSWORD)
+    assert "STOKER_TOKEN: it must have at least 16 characters; STOKER_METRICS_TOKEN: it must" in said
 
 
 async def test_a_port_that_is_taken():

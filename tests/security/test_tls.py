@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from stoker.engine.queue.rabbit import RabbitQueue
-from stoker.engine.store.database import open_database
+from stoker.engine.store.database import open_database, tls_mode
 from stoker.engine.store.migrate import upgrade
 from stoker.resources.cloud.login import Login
 from stoker.resources.cloud.transport import Transport
@@ -76,6 +76,35 @@ async def test_postgres(case, mode, connect):
         with pytest.raises(Unavailable):
             await connect(f"postgresql://user@127.0.0.1:{port}/db?sslmode={mode}{trust}")
     assert any(heard) == sound
+
+
+@pytest.mark.parametrize("connect", [upgrade, open_pool])
+async def test_postgres_on_another_machine_is_verified_unasked(connect, tmp_path):
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(certificate(tmp_path / "own.pem", "127.0.0.1"))
+    async with listener(context, postgres=True) as (port, heard):
+        with pytest.raises(Unavailable, match=r"certificate.*sslrootcert=FILE.*sslmode=disable"):
+            await connect(f"postgresql://user@127.1:{port}/db")  # loopback, by a name that Stoker does not know
+    assert not any(heard)
+
+
+def test_which_postgres_is_on_this_machine(monkeypatch):
+    monkeypatch.delenv("PGSSLMODE", raising=False)
+    monkeypatch.delenv("PGHOST", raising=False)
+    here = ["", "me@/db", "me:pw@localhost:1", "127.0.0.1,[::1]:1/db", "%2Frun%2Fpostgresql/db", "/db?host=/run/pg"]
+    elsewhere = [
+        "db",
+        "db?sslmode=prefer",
+        "localhost,db",
+        "127.0.0.1.example",
+        "localhost@db",
+        "?host=db",
+        "?service=a",
+    ]
+    assert {tls_mode(f"postgresql://{each}") for each in [*here, "db?sslmode=disable"]} == {None}
+    assert {tls_mode(f"postgresql://{each}") for each in elsewhere} == {"verify-full"}
+    monkeypatch.setenv("PGHOST", "db")
+    assert tls_mode("postgresql://") == "verify-full"
 
 
 async def test_rabbitmq(case):

@@ -11,7 +11,8 @@ INTRODUCTION = """\
 <!-- Written by `make docs` from schemas/settings.py. -->
 
 Every setting is an environment variable, and an empty one counts as unset. Give all the processes of a cluster the
-same values. `stoker up` supplies the database, the secret key and the token unless they are set.
+same values. `stoker up` supplies the database, the secret key and the token unless they are set. The key and the tokens
+have at least 16 characters.
 
 | Variable | Default | Meaning |
 |---|---|---|
