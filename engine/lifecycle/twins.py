@@ -5,12 +5,15 @@ from dataclasses import replace
 
 from stoker.engine.binding.handles import handler_of
 from stoker.engine.lifecycle.step import Step
+from stoker.engine.lifecycle.waits import RETRY, wait, waited_for
 from stoker.resources.cloud import Refused
 from stoker.resources.outcomes import Conflict, Failed, Gone, NotYet, Transient
 from stoker.schemas.records import Flag, Incarnation
 from stoker.schemas.status import Action
 from stoker.schemas.values import JsonMap
 from stoker.schemas.work import TaskKind
+
+LONGEST_SEARCH = 60  # seconds that a refusal waits for one
 
 
 def search_later(step: Step, row: Incarnation, after: float | None = None) -> None:
@@ -21,19 +24,26 @@ def search_later(step: Step, row: Incarnation, after: float | None = None) -> No
 async def suspect(step: Step, notes: JsonMap, error: Failed) -> None:
     """What the cloud objects to may be a late twin, which no row knows and so no order accounts for.
 
-    The tree's searches are brought forward, and the refusal stands only if it is repeated after them.
+    The tree's searches are brought forward, and the refusal stands only if it is repeated after them. A conflict is
+    retried for a while, so it has them run twice: when it begins, and before it fails.
     """
-    if isinstance(error, Gone | Transient) or not isinstance(error, Refused | Conflict) or notes.get("twins ruled out"):
+    if step.task.fate or isinstance(error, Gone | Transient) or not isinstance(error, Refused | Conflict):
+        return
+    is_retried = isinstance(error, Conflict) and waited_for(step, RETRY) < step.engine.settings.conflict_seconds
+    began = "first twin search" if is_retried else "last twin search"  # the note has when, and None once it is over
+    if notes.get(began, 0) is None:
         return
     searches = await step.engine.reads.twin_searches(step.task.root_id)
-    if "twins ruled out" in notes:
-        notes["twins ruled out"] = not any(search.hurried for search in searches)
+    waited = step.now - notes.get(began, step.now)
+    if began in notes:
+        if waited > LONGEST_SEARCH or not any(search.hurried for search in searches):
+            notes[began] = None
     elif searches:
-        notes["twins ruled out"] = False
+        notes[began] = step.now
         step.report.woken += [(search.stack_id, search.name) for search in searches]
     else:
         return
-    raise Conflict(str(error), label=error.label) from error
+    raise wait(step, RETRY, 0.1 + waited / 4) from error
 
 
 async def search(step: Step) -> None:

@@ -141,6 +141,32 @@ async def test_a_late_twin_gives_way_to_a_later_incarnation(stoker, sandbox, nam
     assert named(sandbox, "subnets", name) == [await stack.physical_id("subnet")]
 
 
+async def test_a_refusal_waits_for_the_search_however_long_its_call_was_retried(start_stoker, sandbox, name):
+    stoker = await start_stoker(conflict_seconds=0.01)
+    stack = await with_a_twin_that_no_row_knows(stoker, sandbox, name)
+    sandbox.fail("POST", "/subnets$", 503, times=4)
+
+    await stack.update(template(net=net(), subnet=subnet(name=name, cidr="192.0.2.0/24")))
+
+    assert named(sandbox, "subnets", name) == [await stack.physical_id("subnet")]
+
+
+async def test_a_twin_that_lands_during_a_conflict_is_sought_before_that_fails(start_stoker, sandbox, name):
+    stoker = await start_stoker()
+    late = sandbox.drop_reply("POST", "/ports$", late=None)
+    stack = await stoker.create(template(net=net(), subnet=subnet(), port=port(name=name)))
+    busy = sandbox.fail("DELETE", "/subnets/", 409, times=4)  # the first search comes and goes
+    await stack.delete(expect=None)
+    await eventually(lambda: busy.hits >= 3)
+    late.release()
+    await eventually(lambda: named(sandbox, "ports", name))
+
+    await stoker.engine.database.pool.execute("UPDATE tasks SET since = since - interval '60 s' WHERE cause = 'retry'")
+
+    await stack.wait("DELETE_COMPLETE")
+    assert named(sandbox, "ports", name) == []
+
+
 async def test_a_late_twin_does_not_block_the_delete_of_what_it_stands_on(stoker, sandbox, name):
     stack = await with_a_twin_that_no_row_knows(stoker, sandbox, name)
 
