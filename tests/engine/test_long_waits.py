@@ -1,10 +1,13 @@
 """Waits on the cloud, which a worker watches without running their tasks."""
 
 import pytest
+from yarl import URL
 
 from stoker.sandbox.cinder.volumes import Volumes
 from tests.support.compute import resource, template, unique
 from tests.support.crew import QUICK, Crew
+from tests.support.proxy import Proxy
+from tests.support.servers import execute
 from tests.support.waiting import eventually
 
 
@@ -65,4 +68,20 @@ async def test_a_watch_that_dies_with_its_worker_is_taken_up_long_before_it_is_d
         volume["status"] = "available"
 
         await stack.wait("CREATE_COMPLETE")
+        await stack.delete()
+
+
+async def test_a_wait_whose_commit_got_no_reply_is_not_left_unwatched(start_stoker, database_url, slow_volumes):
+    async with Proxy(URL(database_url).update_query(sslmode="disable")) as database:
+        stack, (volume,) = await slow_volumes(await start_stoker(database_url=database.url))
+        swallowed = database.swallow_reply_to(b"\0\0\0\5cloud")  # a wait's cause, after its length
+        volume["status"] = "downloading"
+        await swallowed.wait()
+        assert await execute(database_url, "UPDATE tasks SET due_at = now() + '1 h' WHERE cause = 'cloud' RETURNING id")
+
+        database.cut()
+        await database.mend()
+        volume["status"] = "available"
+
+        await stack.wait("CREATE_COMPLETE", seconds=20)
         await stack.delete()

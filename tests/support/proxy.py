@@ -12,6 +12,7 @@ class Proxy(contextlib.AbstractAsyncContextManager):
     def __init__(self, server_url):
         self._server_url = URL(server_url)
         self._port, self._listener, self._ends = 0, None, set()
+        self._unanswered, self._swallowed = None, asyncio.Event()
 
     @property
     def url(self):
@@ -30,6 +31,11 @@ class Proxy(contextlib.AbstractAsyncContextManager):
         for end in list(self._ends):
             end.transport.abort()
 
+    def swallow_reply_to(self, words):
+        """The next request with these bytes reaches the server, and is never answered. Gives an event for that reply."""
+        self._unanswered = words
+        return self._swallowed
+
     async def mend(self):
         self._listener = await asyncio.start_server(self._relay, "127.0.0.1", self._port)
         self._port = self._listener.sockets[0].getsockname()[1]
@@ -38,12 +44,25 @@ class Proxy(contextlib.AbstractAsyncContextManager):
         port = self._server_url.port or _USUAL_PORTS[self._server_url.scheme]
         self._ends.add(to_client)
         from_server, to_server = await asyncio.open_connection(self._server_url.host, port)
-        await asyncio.gather(_pipe(from_client, to_server), _pipe(from_server, to_client))
+        deaf = False
+
+        def request(data):
+            nonlocal deaf
+            if self._unanswered and self._unanswered in data:
+                deaf, self._unanswered = True, None
+            return data
+
+        def reply(data):
+            if deaf:
+                self._swallowed.set()
+            return b"" if deaf else data
+
+        await asyncio.gather(_pipe(from_client, to_server, request), _pipe(from_server, to_client, reply))
         self._ends.discard(to_client)
 
 
-async def _pipe(reader, writer):
+async def _pipe(reader, writer, passed_on):
     with contextlib.suppress(OSError), contextlib.closing(writer):
         while data := await reader.read(2**16):
-            writer.write(data)
+            writer.write(passed_on(data))
             await writer.drain()
