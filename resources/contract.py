@@ -83,6 +83,9 @@ class ResourceType:
         """The properties that force a replacement. It is asked even when nothing has changed."""
         return (name for name in changed if name in self.properties and not self.properties[name].update)
 
+    def check_change(self, old: JsonMap, changed: JsonMap) -> None:
+        """Raise Failed for new values that can never be applied. Plans ask it, and so should `update`."""
+
     def data_lost(self, properties: JsonMap, changed: frozenset[str] | None) -> str | None:
         """For plans: what is erased by an update of these properties or, if they are None, by a delete."""
         return "everything that it holds" if self.holds_data and changed is None else None

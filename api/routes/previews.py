@@ -17,6 +17,8 @@ from stoker.api.submission import goal_of, name_of, next_goal, options_of
 from stoker.engine import coordinator
 from stoker.engine.planning.decision import Verdict
 from stoker.engine.requests import operations
+from stoker.engine.requests.preconditions import require_updatable
+from stoker.engine.review import guards
 from stoker.engine.review.preview import Change, preview
 from stoker.schemas.status import Action, Status
 from stoker.schemas.values import MASK, Json, JsonMap, is_known
@@ -63,10 +65,12 @@ async def preview_patch(call: Call) -> Response:
 
 async def _preview_update(call: Call, body: Operation) -> Response:
     stack = await call.stack()
+    require_updatable(stack)
     now, options = await call.reader.blueprint(stack), options_of(call, body, stack)
     goal = await next_goal(call, stack, body)
     blueprint = await operations.check_goal(call.engine, call.caller, goal, stack.identity, options, now)
     changes = await preview(call.engine, call.caller, blueprint, stack, options.converge)
+    await guards.check_preview(call.engine, stack, changes)
     sections: dict[str, list[JsonMap]] = {name: [] for name in (*SECTIONS.values(), "deleted")}
     for change, view in _flat(changes, call.query(PreviewQuery).show_nested):
         sections[SECTIONS[change.decision.verdict] if change.decision else "deleted"].append(view)

@@ -17,15 +17,20 @@ async def with_ids(cloud: Cloud, desired: Desired, rows: Sequence[Incarnation]) 
     """The desired properties with ids for names. A name that one of `rows` has used keeps the id that it had then."""
     if not desired.handler.effects:
         return desired.properties
+    kept = kept_ids(desired, rows)
+    fresh = {name: value for name, value in desired.properties.items() if name not in kept and is_known(value)}
+    return {**desired.properties, **kept, **await resolve_names(cloud, desired.handler.properties, fresh)}
+
+
+def kept_ids(desired: Desired, rows: Sequence[Incarnation]) -> JsonMap:
+    """The properties that are written as they were for one of `rows`, with the ids that their names had then."""
     kept: JsonMap = {}
     for row in sorted(rows, key=lambda each: each.current):
         if row.state.kind == desired.kind:
             stored, written = row.state.properties, {**row.state.properties, **row.state.spelled}
             kept |= {name: stored[name] for name in stored if desired.properties.get(name, ...) == written[name]}
     # Only where a name stood for an id: elsewhere "equal" would let 1 stand in for true.
-    unchanged = {name: value for name, value in kept.items() if value != desired.properties[name]}
-    fresh = {name: value for name, value in desired.properties.items() if name not in kept and is_known(value)}
-    return {**desired.properties, **unchanged, **await resolve_names(cloud, desired.handler.properties, fresh)}
+    return {name: value if value != (new := desired.properties[name]) else new for name, value in kept.items()}
 
 
 async def observe_rows(handles: Handles, desired: Desired, rows: Sequence[Incarnation], drift: bool) -> Observations:

@@ -11,7 +11,7 @@ from stoker.engine.lifecycle.step import Step, Untouched
 from stoker.engine.lifecycle.takeover import carry_over
 from stoker.engine.lifecycle.turns import TURN
 from stoker.engine.lifecycle.waits import RETRY
-from stoker.engine.planning.decision import Decision, Verdict, decide, differing
+from stoker.engine.planning.decision import Decision, Verdict, decide, decide_external, differing, veto
 from stoker.engine.planning.desired import Desired, desire
 from stoker.engine.store import loans
 from stoker.engine.store.rows import clean
@@ -33,7 +33,9 @@ async def converge(step: Step) -> None:
         step.announce(row, Status.COMPLETE, "It cannot be updated in place.")
         await actions.set_aside(step)
         if not step.task.fate:
-            await _create(step, await _desired(step), replacing=row)
+            desired = await _desired(step)
+            await _unless_vetoed(step, desired, Decision(Verdict.REPLACE, row))
+            await _create(step, desired, replacing=row)
 
 
 async def _desired(step: Step) -> Desired:
@@ -67,9 +69,7 @@ async def _change(step: Step, desired: Desired) -> None:
         await _create(step, desired)
         return
     await pause_at_hook(step, decision.row, "pre", Action.UPDATE)
-    schema = desired.handler.properties
-    if fixed := sorted(name for name in decision.changed if name in schema and schema[name].immutable):
-        raise Untouched(f"Update to properties {', '.join(fixed)} of {desired.name} is not supported.")
+    await _unless_vetoed(step, desired, decision)
     if decision.verdict is Verdict.REPLACE:
         await _create(step, desired, replacing=decision.row)
     elif decision.verdict is Verdict.UPDATE:
@@ -102,7 +102,6 @@ async def _settled_decision(step: Step, desired: Desired, properties: JsonMap) -
 
 async def _create(step: Step, desired: Desired, replacing: Incarnation | None = None) -> None:
     if replacing:
-        await _unless_restricted(step, "replace")
         await require_consent(step, replacing, "replaced")
     row = _fresh_row(step, desired)
     await pause_at_hook(step, row, "pre", Action.CREATE)
@@ -113,10 +112,8 @@ async def _create(step: Step, desired: Desired, replacing: Incarnation | None = 
 
 async def _update(step: Step, desired: Desired, properties: JsonMap, row: Incarnation, changed: frozenset[str]) -> None:
     state = row.state
-    if changed:
-        await _unless_restricted(step, "update")
-        if desired.handler.data_lost(properties, changed):
-            await require_consent(step, row, "erased")
+    if changed and desired.handler.data_lost(properties, changed):
+        await require_consent(step, row, "erased")
     if not state.configured:
         state.applied = state.properties
     state.uncertain = sorted(changed)
@@ -161,17 +158,14 @@ def _keep(step: Step, desired: Desired, properties: JsonMap, row: Incarnation) -
 
 async def _refer(step: Step, desired: Desired) -> None:
     """An object that the stack only names. It is checked, and never changed or deleted."""
-    row = in_use(step.rows)
-    if row and row.state.external and row.physical_id == desired.external_id:
-        if row.status is Status.COMPLETE:
-            _keep(step, desired, row.state.applied, row)
-            return
-    elif row and row.state.configured and row.current:
-        raise Untouched(f"Update to resource {desired.name} with external_id is not supported.")
+    decision = decide_external(desired, in_use(step.rows))
+    await _unless_vetoed(step, desired, decision)
+    row = decision.row or _fresh_row(step, desired)
+    if decision.verdict is Verdict.NOTHING:
+        _keep(step, desired, row.state.applied, row)
     else:
-        row = _fresh_row(step, desired)
         row.physical_id, row.state.external = desired.external_id, True
-    await _apply(step, desired, desired.properties, row, Action.CHECK, ["observe"])
+        await _apply(step, desired, desired.properties, row, Action.CHECK, ["observe"])
 
 
 async def _adopt(step: Step, desired: Desired) -> None:
@@ -217,6 +211,8 @@ def _required(step: Step) -> list[Incarnation]:
     return [row for name in step.task.requires if (row := step.reader.loaded(step.stack.id, name))]
 
 
-async def _unless_restricted(step: Step, what: str) -> None:
-    if what in (await step.engine.blueprint(step.stack)).restricted(step.task.name):
-        raise Untouched(f"{what} is restricted for resource.")
+async def _unless_vetoed(step: Step, desired: Desired, decision: Decision) -> None:
+    if decision.changed or decision.verdict is Verdict.REPLACE:
+        restricted = (await step.engine.blueprint(step.stack)).restricted(desired.name)
+        if why_not := veto(desired, decision, restricted):
+            raise Untouched(why_not)

@@ -1,6 +1,6 @@
 """The one decision: leave a resource alone, update it or replace it. Previews and workers both ask it. Pure."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import TypeAlias
@@ -41,6 +41,24 @@ def decide(
     """`properties` have ids for names; `rows` are all surviving incarnations of the name, and `below` what it needs."""
     options = [_judge(desired, properties, row, seen, below) for row in rows if row.physical_id or row.state.pending]
     return min(options, key=_preference, default=Decision(Verdict.CREATE))
+
+
+def decide_external(desired: Desired, row: Incarnation | None) -> Decision:
+    """For an object that the stack only names, where an update is no more than another look."""
+    if row and row.state.external and row.physical_id == desired.external_id:
+        return Decision(Verdict.NOTHING if row.status is Status.COMPLETE else Verdict.UPDATE, row)
+    return Decision(Verdict.REPLACE, row) if row and row.state.configured and row.current else Decision(Verdict.CREATE)
+
+
+def veto(desired: Desired, decision: Decision, restricted: Collection[str]) -> str | None:
+    """Why the decision may not be carried out. `restricted` is what the environment forbids for this resource."""
+    schema, replaced = desired.handler.properties, decision.verdict is Verdict.REPLACE
+    if desired.external_id:
+        return f"Update to resource {desired.name} with external_id is not supported." if replaced else None
+    if fixed := sorted(name for name in decision.changed if name in schema and schema[name].immutable):
+        return f"Update to properties {', '.join(fixed)} of {desired.name} is not supported."
+    deed = "replace" if replaced else "update" if decision.changed else None
+    return f"{deed} is restricted for resource." if deed in restricted else None
 
 
 def needs_observing(desired: Desired, row: Incarnation) -> bool:

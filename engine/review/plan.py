@@ -146,6 +146,8 @@ def _other_differences(row: Incarnation, desired: Desired) -> list[Difference]:
 def _note(change: Change, row: Incarnation, desired: Desired) -> str | None:
     """What its properties do not explain."""
     assert change.decision
+    if change.veto:
+        return f"If it comes to that, the update fails: {change.veto}"
     if change.opaque or (desired.handler.always_updates and not isinstance(desired.handler, Composite)):
         return "What happens inside it cannot be foreseen."
     if change.decision.verdict is not Verdict.REPLACE:

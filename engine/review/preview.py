@@ -12,16 +12,16 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 from stoker.engine import coordinator
 from stoker.engine.binding.handles import Handles, handler_of
-from stoker.engine.binding.observation import observe_rows, with_ids
-from stoker.engine.binding.reader import Reader
+from stoker.engine.binding.observation import kept_ids, observe_rows, with_ids
+from stoker.engine.binding.reader import Reader, in_use
 from stoker.engine.binding.standing import standing_members
 from stoker.engine.binding.tree import Tree
 from stoker.engine.context import Engine
-from stoker.engine.language import Blueprint, Peers, bind
+from stoker.engine.language import Blueprint, Peers, bind, scrub
 from stoker.engine.language.expressions import MapOf
 from stoker.engine.language.properties import current_name
 from stoker.engine.planning import planner
-from stoker.engine.planning.decision import Decision, Observations, Verdict, decide
+from stoker.engine.planning.decision import Decision, Observations, Verdict, decide, decide_external, veto
 from stoker.engine.planning.desired import Desired, child_goal, desire
 from stoker.resources.composite import Composite, Member, Outline
 from stoker.resources.outcomes import Failed, NotYet
@@ -53,6 +53,8 @@ class Change:
     live: JsonMap = field(default_factory=dict)  # properties of `row`, as the cloud has them
     cause: "Change | None" = None  # the change that brings this one about
     certain: bool = True  # False: a value that is not known yet may turn out to be the old one
+    veto: str | None = None  # why the update would fail here
+    surely_vetoed: bool = False  # whatever the unknown values turn out to be
 
 
 class Source(NamedTuple):
@@ -122,6 +124,7 @@ class _Future(Reader):
 
         if decision.row and decision.changed:
             await self._trace(change, blueprint, desired, decision)
+        self._look_for_veto(change, blueprint, desired, decision)
         future = Incarnation(0, stack.id, name, desired.type, stack.created_at, current=True, physical_id=UNKNOWN.value)
         future.state = State(desired.kind, reference=desired.external_id or UNKNOWN)
         if kept and kept.physical_id:
@@ -143,8 +146,7 @@ class _Future(Reader):
         if self._recognise:
             await self._recognise(handles, desired, rows)
         if desired.external_id:
-            same = [row for row in rows if row.state.external and row.physical_id == desired.external_id]
-            return Decision(Verdict.NOTHING, same[0]) if same else Decision(Verdict.CREATE), {}
+            return decide_external(desired, in_use(rows)), {}
         seen: Observations = {}
         try:
             properties = await with_ids(self._cloud, desired, rows) if rows else desired.properties
@@ -152,7 +154,7 @@ class _Future(Reader):
         except NotYet:
             pass  # the update would wait for the object, and then go on as if it were healthy
         except Failed:
-            properties = desired.properties  # the name may be that of something that this goal makes
+            properties = desired.properties | kept_ids(desired, rows)  # a new name may be of what this goal makes
         decision = decide(desired, properties, rows, seen, below)
         return decision, (decision.row and seen.get(decision.row.id)) or {}
 
@@ -181,6 +183,28 @@ class _Future(Reader):
         known = any(is_known(desired.properties.get(name)) for name in decisive)
         needs_no_change = decision.verdict is Verdict.REPLACE and not decision.forced_by
         change.certain = known or needs_no_change or bool(source and source.surely_new)
+
+    def _look_for_veto(self, change: Change, blueprint: Blueprint, desired: Desired, decision: Decision) -> None:
+        """It is sure if it holds for the least that may happen too."""
+        if not decision.row:
+            return
+        sources, restricted = self._sources.get((change.stack.id, change.name), {}), blueprint.restricted(change.name)
+        surely_changed = frozenset(
+            name
+            for name in decision.changed
+            if is_known(desired.properties.get(name)) or any(each.surely_new for each in sources.get(name, ()))
+        )
+        if desired.external_id is UNKNOWN:
+            change.certain = not decision.row.state.external
+        least = Decision(decision.verdict if change.certain else Verdict.UPDATE, decision.row, surely_changed)
+        change.veto = veto(desired, decision, restricted)
+        change.surely_vetoed = bool(change.veto and veto(desired, least, restricted))
+        if decision.verdict is Verdict.UPDATE and surely_changed:
+            try:
+                old = decision.row.state.applied | change.live
+                desired.handler.check_change(old, {name: desired.properties.get(name) for name in surely_changed})
+            except Failed as error:
+                change.veto, change.surely_vetoed = scrub(str(error), desired.secrets), True
 
     def _note(self, stack: Stack, name: str, path: Path | None) -> None:
         if (change := self._changing.get((stack.id, name))) and change.decision and change.desired:

@@ -116,6 +116,7 @@ async def _foresee(
     await arrivals.arrange(proposal.moves, proposal.imports)
     changes = await preview_tree(engine, caller, blueprint, tree, proposal.options.converge, arrivals.recognise)
     arrivals.require_kept(changes)
+    guards.check_vetoes(changes)
     protected = (await safeguards.of_root(engine.database.pool, stack.id)).protected
     return tell(changes, arrivals.follow(protected), arrivals.origins), arrivals
 

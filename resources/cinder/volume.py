@@ -104,6 +104,10 @@ class Volume(RestType):
                 return super().attribute_of(resource, found, name)
         return str(found.get(name))
 
+    def check_change(self, old: JsonMap, changed: JsonMap) -> None:
+        if isinstance(size := changed.get("size"), int) and size < (old.get("size") or 0):
+            raise Failed(f"Shrinking volume is not supported: it has {old['size']} GiB, and {size} is asked for.")
+
     def judge(self, resource: Existing, found: JsonMap) -> None:
         super().judge(resource, found)
         if resource.properties.get("multiattach") and not found["multiattach"]:
@@ -203,8 +207,7 @@ class Volume(RestType):
         size = resource.properties.get("size")
         if "size" not in resource.changed or size in (None, volume["size"]):
             return
-        if size < volume["size"]:
-            raise Failed(f"Shrinking volume is not supported: it has {volume['size']} GiB, and {size} is asked for.")
+        self.check_change(volume, {"size": size})
         await self._ask_once(resource, "os-extend", {"new_size": size}, "3.42" if volume["attachments"] else None)
 
     async def _retype(self, resource: Existing, volume: JsonMap) -> None:

@@ -74,6 +74,10 @@ class Instance(RestType):
     def follows(self, properties: JsonMap) -> Iterable[Hashable]:
         return (subnets_of(entry.get("network")) for entry in entries(properties.get("networks")))
 
+    def check_change(self, old: JsonMap, changed: JsonMap) -> None:
+        if isinstance(size := changed.get("size"), int) and size < old.get("size", 0):
+            raise Failed(f"The instance's volume has {old['size']} GiB, and cannot shrink.")
+
     def data_lost(self, properties: JsonMap, changed: frozenset[str] | None) -> str | None:
         if changed and "databases" in changed:
             return "any database that is no longer listed"
@@ -136,8 +140,7 @@ class Instance(RestType):
     async def _resize(self, resource: Existing, found: JsonMap) -> None:
         """The status is RESIZE before the call is answered. So one at rest with its old size has been put back."""
         wanted, live = resource.properties, self.from_wire(resource, found)
-        if wanted["size"] < live.get("size", 0):
-            raise Failed(f"The instance's volume has {live['size']} GiB, and cannot shrink.")
+        self.check_change(live, wanted)
         for name, body in ("flavor", {"flavorRef": wanted["flavor"]}), ("size", {"volume": {"size": wanted["size"]}}):
             if live.get(name, wanted[name]) != wanted[name]:
                 send = partial(self.call, resource, "POST", f"{self.url(resource)}/action", {"resize": body})

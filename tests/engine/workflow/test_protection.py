@@ -25,11 +25,12 @@ async def test_a_replacement_or_deletion_is_refused_before_anything_changes(stok
     answers = [
         await stoker.request("PUT", stack.path, json={"template": wanted("b"), "files": FILES}),
         await stoker.request("PUT", stack.path, json={"template": template()}),
+        await stoker.request("PUT", f"{stack.path}/preview", json={"template": template()}),
         await stoker.request("DELETE", stack.path),
         await stoker.request("DELETE", (await stack.child("inner")).path),
     ]
 
-    assert [(each.status, each.json["error"]["type"]) for each in answers] == [(409, "ResourceProtected")] * 4
+    assert [(each.status, each.json["error"]["type"]) for each in answers] == [(409, "ResourceProtected")] * 5
     assert await stack.status() == "CREATE_COMPLETE"
     assert lines(await plan(stack, wanted("b"), files=FILES))["inner/db"]["protected"]
     await stack.update(wanted(other=thing()), files=FILES)
