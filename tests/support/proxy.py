@@ -32,7 +32,7 @@ class Proxy(contextlib.AbstractAsyncContextManager):
             end.transport.abort()
 
     def swallow_reply_to(self, words):
-        """The next request with these bytes reaches the server, and is never answered. Gives an event for that reply."""
+        """The next request with these bytes reaches the server, and is never answered. The event tells of that."""
         self._unanswered = words
         return self._swallowed
 
