@@ -4,18 +4,26 @@ The process starts on first use and ends with its parent. The kernel kills it wh
 processor time, so a busy machine does not turn a sound expression into a failure.
 """
 
+import hashlib
 import json
+import re
 import subprocess
 import sys
 import threading
 from contextlib import suppress
 from functools import cache
 
+from cachetools import LRUCache
+
 from stoker.engine.language import confined_jobs
 from stoker.engine.language.faults import OVER_LIMIT, Fault
 from stoker.schemas.values import Json
 
-_lock = threading.Lock()
+REMEMBERED_BYTES = 4 * 2**20
+_VARYING = re.compile(r"\b(random|now|localtz|datetime|call)_*\(")  # the last can name any of the others
+
+_lock, _replies_lock = threading.Lock(), threading.Lock()
+_replies: LRUCache[tuple[str, bytes], bytes] = LRUCache(REMEMBERED_BYTES, lambda reply: len(reply) + 300)
 
 
 @cache
@@ -25,7 +33,30 @@ def _process() -> subprocess.Popen[bytes]:
 
 
 def run(job: str, *arguments: Json) -> Json:
-    request = json.dumps([job, arguments]).encode() + b"\n"
+    return _result(_ask(_request(job, *arguments)))
+
+
+def yaql(project: str, expression: str, data: Json) -> Json:
+    """An evaluation takes milliseconds, and is repeated by validation, updates, members of a group and each read.
+
+    Answers are remembered by project, since a quick one would tell what another project has asked.
+    """
+    request = _request("yaql", expression, data)
+    key = project, hashlib.sha256(request).digest()
+    with _replies_lock:
+        known = _replies.get(key)
+    result = _result(reply := known or _ask(request))
+    if not known and len(reply) < REMEMBERED_BYTES // 4 and not _VARYING.search(expression):
+        with _replies_lock:
+            _replies[key] = reply
+    return result
+
+
+def _request(job: str, *arguments: Json) -> bytes:
+    return json.dumps([job, arguments]).encode() + b"\n"
+
+
+def _ask(request: bytes) -> bytes:
     with _lock:
         if _process().poll() is not None:
             _process.cache_clear()
@@ -39,6 +70,10 @@ def run(job: str, *arguments: Json) -> Json:
             process.communicate()
             limits = f"{confined_jobs.CPU_SECONDS} s of processor time or {confined_jobs.MEMORY_BYTES >> 20} MiB"
             raise Fault(f"The expression needs more than {limits}.", kind=OVER_LIMIT)
+    return reply
+
+
+def _result(reply: bytes) -> Json:
     succeeded, result = json.loads(reply)
     if not succeeded:
         raise Fault("Bad expression: {}.", result)

@@ -278,6 +278,7 @@ def make_url(args: Json, scope: Scope) -> str:
 
 
 def yaql(args: Json, scope: Scope) -> Json:
-    result = confined.run("yaql", expect(args["expression"], str, "The expression"), args.get("data", {}))
+    expression = expect(args["expression"], str, "The expression")
+    result = confined.yaql(scope.stack.identity.project, expression, args.get("data", {}))
     scope.weigh(result)
     return result

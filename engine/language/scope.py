@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from stoker.engine.language.faults import MAX_DEPTH, MAX_SIZE, too_deep, too_large
-from stoker.schemas.goal import Goal
+from stoker.schemas.goal import Goal, Identity
 from stoker.schemas.values import UNKNOWN, Evaluated, Json, Path, Unknown
 
 
@@ -33,6 +33,7 @@ class Bindings(Protocol):
     """What an expression may ask about its stack."""
 
     goal: Goal
+    identity: Identity
 
     def parameter(self, name: str) -> Evaluated: ...
 

@@ -148,3 +148,19 @@ async def test_a_project_has_a_limit_on_its_stacks(start_stoker):
 
     assert "STOKER_MAX_STACKS" in await stoker.refusal(empty)
     await stoker.as_project().create(empty)
+
+
+async def test_a_yaql_output_follows_its_data_and_is_random_each_time_if_it_asks_to_be(stoker):
+    def version(number):
+        expressions = {"twice": "$.data * 2", "dice": "random()", "loaded": "call('ran' + 'dom', [], {})"}
+        data = {"get_attr": ["a", "value"]}
+        outputs = {key: {"value": {"yaql": {"expression": each, "data": data}}} for key, each in expressions.items()}
+        return template({"a": value(number)}) | {"heat_template_version": "2021-04-16", "outputs": outputs}
+
+    stack = await stoker.create(version(1))
+    first, second = await stack.outputs(), await stack.outputs()
+    assert (first["twice"], second["twice"]) == (2, 2)
+    assert first["dice"] != second["dice"]
+    assert first["loaded"] != second["loaded"]
+    await stack.update(version(2))
+    assert (await stack.outputs())["twice"] == 4
