@@ -13,8 +13,11 @@ from stoker.api.fields import Commas, Page, Query
 from stoker.api.outputs import declared_output, shown_output
 from stoker.api.replies import reply
 from stoker.api.routing import STACK, Router
+from stoker.engine.language import bind
 from stoker.engine.store import listings
 from stoker.schemas.errors import NotFound
+from stoker.schemas.goal import Goal
+from stoker.schemas.records import Stack
 from stoker.schemas.values import JsonMap
 
 router = Router()
@@ -69,10 +72,12 @@ async def list_stacks(call: Call) -> Response:
 async def list_stacks_in_detail(call: Call) -> Response:
     stacks = await listings.stacks(call.engine.database, _search(call, StackQuery()), listings.Paging())
     shown: list[JsonMap] = []
+    # Past the cache of blueprints, from which so many would drive out those of the running stacks.
     for start in range(0, len(stacks), AT_ONCE):
         some = stacks[start : start + AT_ONCE]
-        for stack, blueprint in zip(some, await asyncio.gather(*map(call.reader.blueprint, some)), strict=True):
-            shown.append(views.stack_detail(call.root_url, stack, blueprint.shown_parameters()))
+        revisions = list({stack.revision for stack in some})
+        goals = dict(zip(revisions, await asyncio.gather(*map(call.engine.documents.goal, revisions)), strict=True))
+        shown += await asyncio.to_thread(_details, call.root_url, some, goals)
     return reply({"stacks": shown})
 
 
@@ -101,6 +106,13 @@ async def show_output(call: Call) -> Response:
     if key not in blueprint.outputs:
         raise NotFound(f"Specified output key {key} not found.", "NotFound")
     return reply({"output": await shown_output(call, stack, blueprint, key)})
+
+
+def _details(root_url: str, stacks: list[Stack], goals: dict[str, Goal]) -> list[JsonMap]:
+    return [
+        views.stack_detail(root_url, stack, bind(goals[stack.revision], stack.identity).shown_parameters())
+        for stack in stacks
+    ]
 
 
 def _search(call: Call, query: StackQuery) -> listings.StackSearch:

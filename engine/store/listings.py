@@ -1,6 +1,6 @@
 """The API's reads: finding a stack, and lists that are filtered, sorted and paged by Postgres."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
@@ -108,7 +108,7 @@ def _matching(search: StackSearch) -> Where:
 
 
 async def descendants(database: Database, stack: Stack, depth: int) -> list[Stack]:
-    rows = await database.pool.fetch(SQL["descendants"], stack.root_id, stack.id, len(stack.ancestors) + depth)
+    rows = await database.pool.fetch(SQL["descendants"], stack.id, depth)
     return [stack_of(row) for row in rows]
 
 
@@ -147,24 +147,28 @@ async def required_by(database: Database, incarnation: Incarnation) -> list[str]
 
 async def events(database: Database, stack: Stack, depth: int, filters: Filters, paging: Paging) -> list[Row]:
     """Sorting by time is sorting by commit order, in which a client that pages forwards misses nothing."""
-    where, sources = Where(stack.id, stack.name), [SQL["own_events"]]
-    if depth:
-        where.values += [stack.root_id, len(stack.ancestors) + depth]
-        sources.append(SQL["events_below" if stack.owner else "nested_events"])
+    where = Where(stack.id, stack.name, *([depth] if depth else []))
+
+    def sources(cut: Callable[[str], str]) -> str:
+        parts = [cut(SQL["own_events"])]
+        if depth and stack.owner:
+            parts.append(SQL["events_below"].format(cut(SQL["events_of_each"])))
+        elif depth:
+            parts.append(cut(SQL["nested_events"]))
+        return " UNION ALL ".join(f"({part})" for part in parts)
+
     where.filter(_EVENT_FILTERS, filters)
+    if (statuses := filters.get("resource_status")) and all(each.endswith("FAILED") for each in statuses):
+        where.add("status = 'FAILED'")  # a cached plan uses the indexes of failures only for a condition in plain text
     by_type = list(paging.keys[:1]) == ["resource_type"]
     if paging.after is not None:
         after = SQL["after_event_by_type"] if by_type else "id {beyond} {marker}"
-        where.add(after.format(beyond=paging.beyond, source=_union(sources), marker="{}"), paging.after)
+        where.add(after.format(beyond=paging.beyond, source=sources(str), marker="{}"), paging.after)
     order = paging.order(["type", "id"] if by_type else ["id"])
     page = partial(SQL["events"].format, order=order, limit=where.parameter(paging.limit))
     # Each source is cut to a page by its own index. Postgres would otherwise sort the whole tree's events.
-    pages = [page(source=source, conditions=where) for source in sources]
-    return await database.pool.fetch(page(source=_union(pages), conditions="true"), *where.values)
-
-
-def _union(statements: Sequence[str]) -> str:
-    return " UNION ALL ".join(f"({statement})" for statement in statements)
+    pages = sources(lambda source: page(source=source, conditions=where))
+    return await database.pool.fetch(page(source=pages, conditions="true"), *where.values)
 
 
 async def event(database: Database, stack: Stack, name: str, event_id: int) -> Row | None:

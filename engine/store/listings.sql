@@ -21,9 +21,7 @@ SELECT count(*) FROM stacks WHERE {conditions};
 ({keys}) {beyond} (SELECT {keys} FROM stacks WHERE id = {marker});
 
 -- name: descendants
--- The live stacks below $2, down to the absolute depth $3.
-SELECT * FROM stacks
-WHERE root_id = $1 AND $2 = ANY(ancestors) AND cardinality(ancestors) <= $3 AND deleted_at IS NULL
+SELECT * FROM stacks WHERE id = ANY (ARRAY(SELECT id FROM stacks_below($1, $2))) AND deleted_at IS NULL
 ORDER BY cardinality(ancestors), created_at, id;
 
 -- name: stack_names
@@ -58,12 +56,16 @@ SELECT *, $2::text AS stack_name FROM events WHERE stack_id = $1;
 -- name: nested_events
 -- In the same statement as the stack's own, so that a page never passes over a child that has just appeared.
 SELECT e.*, s.name AS stack_name FROM events e JOIN stacks s ON s.id = e.stack_id
-WHERE e.root_id = $3 AND e.root_id <> e.stack_id AND $1 = ANY(s.ancestors) AND cardinality(s.ancestors) <= $4;
+WHERE e.root_id = $1 AND e.root_id <> e.stack_id AND cardinality(s.ancestors) <= $3;
 
 -- name: events_below
--- The same for a nested stack, whose share of the tree's events may be tiny.
-SELECT *, (SELECT name FROM stacks WHERE id = e.stack_id) AS stack_name FROM events e
-WHERE stack_id = ANY (ARRAY(SELECT id FROM stacks WHERE root_id = $3 AND $1 = ANY(ancestors) AND cardinality(ancestors) <= $4));
+-- The same for a nested stack, whose share of the tree's events may be tiny. It takes `events_of_each`, or a page of it.
+SELECT e.* FROM (
+    SELECT id, name FROM stacks WHERE id = ANY (ARRAY(SELECT id FROM stacks_below($1, $3)))
+) s, LATERAL ({}) e;
+
+-- name: events_of_each
+SELECT *, s.name AS stack_name FROM events WHERE stack_id = s.id;
 
 -- name: events
 SELECT id, stack_id, stack_name, name, type, physical_id, action, status, reason, created_at

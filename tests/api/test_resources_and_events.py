@@ -69,7 +69,26 @@ async def test_pages_of_events_join_up_in_both_directions_at_any_depth(stoker):
             assert seen == expected
     assert {link(event, "root_stack") for event in forwards} == {stoker.endpoint + stack.path}
     assert {uuid.UUID(event["id"]).variant for event in forwards} == {uuid.RFC_4122}
-    assert len(await (await stack.child("trunk")).events(nested_depth=1)) == 8
+    trunk = await stack.child("trunk")
+    below = await trunk.events(nested_depth=1)
+    assert len(below) == 8
+    assert await trunk.events(nested_depth=1, marker=below[1]["id"], limit=3) == below[2:5]
+    by_type = await trunk.events(nested_depth=1, sort_keys="resource_type")
+    assert await trunk.events(nested_depth=1, sort_keys="resource_type", marker=by_type[1]["id"]) == by_type[2:]
+
+
+async def test_failures_are_found_at_any_depth(stoker):
+    broken = template({"leaf": {"type": "OS::Heat::TestResource", "properties": {"fail": True}}})
+    stack = await stoker.create(TREE, files=FILES | {"leaf.yaml": broken}, expect="CREATE_FAILED")
+    for each, depth, count in (stack, 0, 2), (stack, 2, 6), (await stack.child("trunk"), 1, 4):
+        everything = await each.events(nested_depth=depth)
+        failures = [event for event in everything if event["resource_status"] == "CREATE_FAILED"]
+        assert len(failures) == count
+        for status in "FAILED", "CREATE_FAILED":
+            assert await each.events(nested_depth=depth, resource_status=status) == failures
+    assert await stack.events(resource_status="UPDATE_FAILED") == []
+    both = await stoker.ok("GET", f"{stack.path}/events?resource_status=FAILED&resource_status=COMPLETE")
+    assert len(both["events"]) == 3
 
 
 async def test_events_are_filtered_sorted_and_shown(stoker):

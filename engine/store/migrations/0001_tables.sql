@@ -51,10 +51,23 @@ CREATE TABLE stacks (
 CREATE UNIQUE INDEX stack_names ON stacks (project, name) WHERE deleted_at IS NULL AND owner IS NULL;
 CREATE INDEX nested_names ON stacks (project, name) WHERE deleted_at IS NULL AND owner IS NOT NULL;
 CREATE INDEX stacks_by_project ON stacks (project, created_at, id);
+CREATE INDEX live_roots ON stacks (project, created_at, id) WHERE deleted_at IS NULL AND owner IS NULL;
 CREATE INDEX stacks_by_credential ON stacks (credential_id) WHERE credential_id IS NOT NULL;
 CREATE INDEX deleted_stacks ON stacks (deleted_at) WHERE deleted_at IS NOT NULL;
 CREATE INDEX stacks_by_root ON stacks (root_id);
 CREATE INDEX stacks_by_parent ON stacks ((ancestors[cardinality(ancestors)])) WHERE owner IS NOT NULL;
+
+-- The ids of the stacks up to that many levels below one, deleted ones included. It looks at no other part of the tree.
+CREATE FUNCTION stacks_below(top text, levels integer) RETURNS TABLE (id text) LANGUAGE sql STABLE AS $$
+    WITH RECURSIVE below (id, level) AS (
+        SELECT top COLLATE "C", 0
+        UNION ALL
+        SELECT unnest(ARRAY(
+            SELECT s.id FROM stacks s WHERE s.ancestors[cardinality(s.ancestors)] = below.id AND s.owner IS NOT NULL
+        )), level + 1 FROM below WHERE level < levels
+    )
+    SELECT id FROM below WHERE level > 0
+$$;
 
 -- One row per incarnation.
 CREATE TABLE resources (
@@ -157,6 +170,8 @@ CREATE TABLE events (
     PRIMARY KEY (stack_id, id)
 );
 CREATE INDEX nested_events ON events (root_id, id) WHERE root_id <> stack_id;
+CREATE INDEX failure_events ON events (stack_id, id) WHERE status = 'FAILED';
+CREATE INDEX nested_failure_events ON events (root_id, id) WHERE root_id <> stack_id AND status = 'FAILED';
 
 -- What has been laid over an incarnation's metadata since the template gave it.
 CREATE TABLE metadata (
