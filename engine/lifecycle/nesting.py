@@ -9,10 +9,11 @@ from stoker.engine.binding.handles import handler_of
 from stoker.engine.binding.reader import NestedView
 from stoker.engine.binding.standing import BEGUN, standing_members
 from stoker.engine.coordinator import Build, Start
-from stoker.engine.language import bind
+from stoker.engine.language import Blueprint, bind
 from stoker.engine.lifecycle.step import Step
 from stoker.engine.planning import planner
 from stoker.engine.planning.desired import Desired, child_goal, type_of
+from stoker.engine.planning.inheritance import inherits_alike
 from stoker.resources.composite import Composite, Outline
 from stoker.resources.outcomes import Cause, Failed, MustReplace, NotYet
 from stoker.schemas.records import Flag, Incarnation, Stack
@@ -95,7 +96,9 @@ async def _new_goal(step: Step, row: Incarnation, nested: NestedView | None) -> 
     )
     inner = bind(replace(child_goal(blueprint, desired, child), batches=child.batches), stack.identity)
     among = list(child.batches[0]) if child.batches else None
-    build = await coordinator.prepare_build(step.engine, inner, among)
+    scales = step.task.kind is TaskKind.REFRESH and child is goal
+    visited = await _newcomers(step, nested, inner) if nested and scales else among
+    build = await coordinator.prepare_build(step.engine, inner, visited)
     # Batches and scaling make room at once. Anything else leaves its clean-up until the root has converged.
     tidy = child is not goal or step.task.kind is TaskKind.REFRESH
     notes.update(last=child is goal, pause=child.pause)
@@ -106,6 +109,20 @@ async def _new_goal(step: Step, row: Incarnation, nested: NestedView | None) -> 
     action, flags = Action.UPDATE if nested else row.action, {Flag.TIDY} if tidy else set()
     payload = below.get if isinstance(below, dict) else None
     return Start(stack, action, flags, None, build, child.timeout_mins, payload=payload, among=among)
+
+
+async def _newcomers(step: Step, nested: NestedView, inner: Blueprint) -> list[str] | None:
+    """All that a change of size has to visit, or None if the members that stay may need something too."""
+    stack, before = nested.stack, await nested.blueprint()
+    if stack.status is not Status.COMPLETE or not stack.at_goal or not inherits_alike(before.goal, inner.goal):
+        return None
+    old, new = before.template.resources, inner.template.resources
+    added = [name for name in inner.names if name not in old]
+    if any(old.get(name, each) != each for name, each in new.items()):
+        return None
+    if any(needed in old for name in added for needed in inner.requires(name)):
+        return None
+    return None if await step.engine.reads.needs_mending(stack.id, step.engine.settings.max_nesting) else added
 
 
 async def settle(step: Step, row: Incarnation, reached: bool) -> None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from stoker.engine.language import Blueprint
 from stoker.engine.language.faults import Fault
-from stoker.schemas.goal import Document
+from stoker.schemas.goal import Document, Goal
 from stoker.schemas.values import JsonMap
 
 
@@ -13,6 +13,15 @@ def handed_down(blueprint: Blueprint, name: str) -> JsonMap:
     environment = blueprint.registry.for_child(name, None).data
     sections = {key: environment[key] for key in ("resource_registry", "parameter_defaults") if key in environment}
     return {"files": blueprint.goal.files.data, "environment": sections}
+
+
+def inherits_alike(old: Goal, new: Goal) -> bool:
+    """Whether all but their templates is the same."""
+
+    def inputs(goal: Goal) -> object:
+        return goal.files.data, goal.environment.data, goal.parameters, goal.hidden_template, goal.facade
+
+    return inputs(old) == inputs(new)
 
 
 def revised_names(old: Blueprint, files: Document, environment: Document) -> set[str]:

@@ -67,6 +67,9 @@ class Reads:
     async def has_failures(self, stack_id: str) -> bool:
         return bool(await self._pool.fetchval(SQL["has_failures"], stack_id))
 
+    async def needs_mending(self, stack_id: str, levels: int) -> bool:
+        return bool(await self._pool.fetchval(SQL["needs_mending"], stack_id, levels))
+
     async def claimants(self, root_id: str, claims: list[str]) -> list[Claimant]:
         records = await self._pool.fetch(SQL["claimants"], root_id, claims)
         return [Claimant(incarnation_of(self._vault, row), *standing) for row, *standing in records]

@@ -11,6 +11,16 @@ SELECT * FROM resources WHERE stack_id = ANY ($1);
 -- name: has_failures
 SELECT EXISTS (SELECT FROM resources WHERE stack_id = $1 AND current AND status = 'FAILED');
 
+-- name: needs_mending
+-- Whether a resource in or below the stack $1 has failed, is unfinished or suspended, or has lost its nested stack.
+SELECT EXISTS (
+    SELECT FROM resources r WHERE r.stack_id = ANY ($1::text || ARRAY(SELECT id FROM stacks_below($1, $2))) AND r.current AND (
+        r.status <> 'COMPLETE' OR r.action IN ('INIT', 'SUSPEND')
+        OR r.child_id IS NOT NULL
+        AND (SELECT status = 'COMPLETE' AND deleted_at IS NULL FROM stacks WHERE id = r.child_id) IS NOT TRUE
+    )
+);
+
 -- name: credentials
 SELECT id, body FROM credentials WHERE id = ANY ($1::bigint[]);
 

@@ -60,6 +60,24 @@ async def test_alarms_add_members_and_remove_the_oldest(stoker):
     assert await stack.status() == "CREATE_COMPLETE"
 
 
+async def test_an_alarm_leaves_the_other_members_alone_unless_one_needs_mending(stoker):
+    files = {"member.yaml": hot(inner=heat("TestResource"))}
+    stack = await stoker.create(template({"type": "member.yaml"}), files=files)
+    (name,) = await members(stack)
+    member = await (await stack.child("group")).child(name)
+    events, inner = await member.events(), await member.physical_id("inner")
+    for size in 2, 3:
+        await stack.signal("up")
+        assert len(await scaled(stack)) == size
+    assert await member.events() == events
+
+    await member.mark_unhealthy("inner")
+    await stack.signal("up")
+    assert len(await scaled(stack)) == 4
+    assert await member.physical_id("inner") != inner
+    assert len(await member.resources()) == 1
+
+
 async def test_five_alarms_at_once_make_one_step(stoker):
     stack = await stoker.create(template(heat("TestResource", action_wait_secs={"create": 1}), min_size=0))
     await asyncio.gather(*(stack.signal("up") for _ in range(5)))
