@@ -1,9 +1,11 @@
 """A database that has been in use for long. Its rows are copies, made in SQL, of those of a real stack."""
 
+from collections.abc import Callable
+
 from pydantic import SecretStr
 
-from benchmarks.features.harness import Bench, expect
-from benchmarks.stackbench import fresh, graph_plans, group_plans, layers
+from benchmarks.features.harness import STEADY, Bench, expect
+from benchmarks.stackbench import Json, fresh, graph_plans, group_plans, layers
 from stoker.engine.store import pruning
 from stoker.engine.store.database import open_database
 from stoker.schemas.settings import Settings
@@ -38,23 +40,23 @@ def stacks(bench: Bench, count: int) -> None:
     copies, new_id = count - CREATES - 1, "md5(id || n)::uuid::text"
     own = {"name": "'copy' || n", "tags": "ARRAY['team' || n % 100]", "created_at": "created_at - n * interval '1 min'"}
     _copy(bench, "stacks", f"id = '{model[-36:]}'", copies, id=new_id, root_id=new_id, **own)
-    with bench.timed("create one more", CREATES):
+    with bench.timed("create one more", CREATES, STEADY):
         for _ in range(CREATES):
             bench.settle(bench.begin(graph_plans(layers(1, 1))[0].body), "CREATE")
 
-    def listed(label: str, query: str) -> list[str]:
-        return [each["id"] for each in bench.read(label, f"/stacks{query}")["stacks"]]
+    def listed(label: str, query: str, read: Callable[[str, str], Json] = bench.read) -> list[str]:
+        return [each["id"] for each in read(label, f"/stacks{query}")["stacks"]]
 
     everything = listed("list all", "")
     expect(len(everything), count)
     expect(len(listed("list all in detail", "/detail")), count)
-    expect(listed("first page", f"?limit={PAGE}"), everything[:PAGE])
-    expect(listed("last page", f"?limit={PAGE}&marker={everything[-PAGE - 1]}"), everything[-PAGE:])
+    expect(listed("first page", f"?limit={PAGE}", bench.glance), everything[:PAGE])
+    expect(listed("last page", f"?limit={PAGE}&marker={everything[-PAGE - 1]}", bench.glance), everything[-PAGE:])
     expect(len(listed("a page by name, with the count", f"?limit={PAGE}&sort_keys=stack_name&with_count=1")), PAGE)
     expect(len(listed("filter by tag", "?tags=team7")), count // 100)
     expect(listed("filter by status", "?status=FAILED"), [])
-    (found,) = listed("filter by name", "?name=copy7")
-    expect(bench.read("show", f"/stacks/copy7/{found}?resolve_outputs=false")["stack"]["id"], found)
+    (found,) = listed("filter by name", "?name=copy7", bench.glance)
+    expect(bench.glance("show", f"/stacks/copy7/{found}?resolve_outputs=false")["stack"]["id"], found)
     expect(bench.command("`stoker list`", "stoker", "list").count("CREATE_COMPLETE"), count)
     expect(bench.command("`openstack stack list`", "openstack", "stack", "list").count("CREATE_COMPLETE"), count)
     expect(found in bench.command("`stoker show`, by name", "stoker", "show", "copy7"), True)
@@ -74,20 +76,17 @@ def events(bench: Bench, count: int) -> None:
     long_ago = "created_at - interval '1 day'"
     _copy(bench, "events", f"root_id = '{stack[-36:]}'", count // len(model), created_at=long_ago)
     bench.update("update the stack", stack, plan)
-    member = bench.call("GET", f"{stack}/resources?nested_depth=2&name=gate")["resources"][0]["links"][1]["href"]
     for label, path in (
         ("newest page", f"{stack}/events?"),
         ("newest page, nested", f"{stack}/events?nested_depth=2&"),
         ("a page after a marker, nested", f"{stack}/events?nested_depth=2&sort_dir=asc&marker={model[0]['id']}&"),
         ("a page of one resource", f"{stack}/resources/leaf/events?"),
-        ("a page of a nested stack", f"{member.partition(bench.project)[2]}/events?nested_depth=2&"),
+        ("a page of a nested stack", f"{bench.child(stack, 'group')}/events?nested_depth=2&"),
     ):
-        expect(len(bench.read(label, f"{path}limit={PAGE}")["events"]), PAGE)
-    expect(
-        bench.read("look for failures, nested", f"{stack}/events?nested_depth=2&resource_status=FAILED")["events"], []
-    )
-    expect(bench.read("dashboard: progress", f"{stack}/progress")["events"][0]["action"], "UPDATE")
-    expect(bench.read("dashboard: why", f"{stack}/why")["causes"], [])
+        expect(len(bench.glance(label, f"{path}limit={PAGE}")["events"]), PAGE)
+    expect(bench.glance("look for failures", f"{stack}/events?nested_depth=2&resource_status=FAILED")["events"], [])
+    expect(bench.glance("dashboard: progress", f"{stack}/progress")["events"][0]["action"], "UPDATE")
+    expect(bench.glance("dashboard: why", f"{stack}/why")["causes"], [])
     _prune(bench, "prune")
     oldest = bench.call("GET", f"{stack}/events?sort_dir=asc")["events"]
     expect((len(oldest) < 1100, oldest[-1]["resource_status"]), (True, "UPDATE_COMPLETE"))

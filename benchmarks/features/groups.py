@@ -1,6 +1,9 @@
 """Groups: reading through to their members, changing them in batches, and scaling."""
 
+import json
+
 from benchmarks.features.harness import Bench, expect
+from benchmarks.features.language import SEED
 from benchmarks.stackbench import Json, Plan, attr, fresh, template, value
 
 ALARMS = 5
@@ -43,26 +46,30 @@ def batches(bench: Bench, count: int) -> None:
 
 
 def scaling(bench: Bench, count: int) -> None:
+    """Each member is a nested stack, as a server with its port would be."""
+    member = template({"inner": value({"get_param": "seed"})}, {"value": attr("inner")}, parameters=SEED)
+
     def plan(size: int) -> Plan:
+        definition = {"type": "member.yaml", "properties": {"seed": (seed := fresh())}}
         sizes = {"min_size": count, "max_size": count + ALARMS, "rolling_updates": {"max_batch_size": 5}}
         step = {"adjustment_type": "change_in_capacity", "scaling_adjustment": 1}
         resources = {
-            "group": {"type": "OS::Heat::AutoScalingGroup", "properties": sizes | {"resource": value(seed := fresh())}},
+            "group": {"type": "OS::Heat::AutoScalingGroup", "properties": sizes | {"resource": definition}},
             "up": {
                 "type": "OS::Heat::ScalingPolicy",
                 "properties": step | {"auto_scaling_group_id": {"get_resource": "group"}},
             },
         }
         top = template(resources, {"all": {"get_attr": ["group", "outputs_list", "value"]}})
-        return Plan({"template": top}, {"all": [seed] * size})
+        return Plan({"template": top, "files": {"member.yaml": json.dumps(member)}}, {"all": [seed] * size})
 
     def at_rest() -> bool:
         return not bench.call("GET", f"{stack}/resources/group/metadata")["metadata"].get("scaling_in_progress")
 
     stack = bench.create("create", plan(count))
-    with bench.timed("add one member on an alarm", ALARMS):
+    with bench.timed("add one on an alarm", ALARMS):
         for _ in range(ALARMS):
             bench.call("POST", f"{stack}/resources/up/signal")
             bench.until(at_rest, "the scaling to end")
     expect(len(bench.call("GET", f"{stack}/outputs/all")["output"]["output_value"]), count + ALARMS)
-    bench.update("rolling update, in batches of 5", stack, plan(count + ALARMS))
+    bench.update("rolling update", stack, plan(count + ALARMS))

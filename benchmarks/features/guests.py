@@ -27,13 +27,9 @@ def deployments(bench: Bench, count: int) -> None:
     printed = {str(index): fresh() for index in range(count)}
     plan = Plan({"template": template(resources, {"printed": attr("run", "deploy_stdouts")})}, {"printed": printed})
 
-    def nested(name: str) -> str:
-        links = bench.call("GET", f"{stack}/resources?name={name}")["resources"][0]["links"]
-        return str(links[-1]["href"].partition(bench.project)[2])
-
     with bench.timed("create, until all wait"):
         stack = _begin_waiting(bench, plan.body, count)
-    servers, runs = nested("servers"), nested("run")
+    servers, runs = bench.child(stack, "servers"), bench.child(stack, "run")
     with bench.timed("each polls its metadata"):
         for name in printed:
             offered = bench.call("GET", f"{servers}/resources/{name}/metadata")["metadata"]["deployments"]
@@ -45,9 +41,9 @@ def deployments(bench: Bench, count: int) -> None:
     bench.server.verify(stack, plan)
     expect(len(bench.read("show, with outputs", stack)["stack"]["outputs"]), 1)
     server = bench.call("GET", f"{servers}/resources/0")["resource"]["physical_resource_id"]
-    listed = bench.read("list one server's deployments", f"/software_deployments?server_id={server}")
+    listed = bench.glance("list one server's deployments", f"/software_deployments?server_id={server}")
     expect(len(listed["software_deployments"]), 1)
-    expect(len(bench.read("list 10 configs", "/software_configs?limit=10")["software_configs"]), 10)
+    expect(len(bench.glance("list 10 configs", "/software_configs?limit=10")["software_configs"]), 10)
     bench.change("delete", "DELETE", stack, "DELETE")
 
 

@@ -4,6 +4,7 @@ import contextlib
 import os
 import resource
 import secrets
+import statistics
 import subprocess
 import tempfile
 import time
@@ -19,18 +20,22 @@ from stoker.cli.postgres import EmbeddedPostgres, free_port
 from tests.support.processes import BIN, Processes, variables
 from tests.support.servers import execute
 
-READ_REPEATS = 3
+PATIENCE = 120  # seconds, for one request or operation
+FEWEST_READS, MOST_READS, READ_SECONDS = 3, 25, 0.2  # a quick read is repeated more often than a slow one
+LINEAR, STEADY = 12, 2  # the most that a time may grow: with the size, and where the size should not matter
+SETTINGS = {"fetch_public": "false"}
 
 
 class Cost(NamedTuple):
     seconds: float
     stoker: float  # processor time, with that of the client commands
     postgres: float
+    most_growth: float
 
 
 @contextlib.asynccontextmanager
 async def cluster() -> AsyncIterator[Running]:
-    async with private_servers() as servers, servers.cluster() as running:
+    async with private_servers() as servers, servers.cluster(2, **SETTINGS) as running:
         yield running
 
 
@@ -43,9 +48,9 @@ async def standalone() -> AsyncIterator[Running]:
         Processes(Path(folder)) as processes,
     ):
         token, port = secrets.token_hex(), free_port()
-        settings = variables({"database_url": postgres.url, "token": token})
+        settings = variables({"database_url": postgres.url, "token": token, **SETTINGS})
         up = await processes.start("up", "--port", port, "--data-dir", Path(folder, "up"), env=settings).said("is up")
-        server = Server(f"http://127.0.0.1:{port}/v1/bench", {"X-Auth-Token": token}, 900)
+        server = Server(f"http://127.0.0.1:{port}/v1/bench", {"X-Auth-Token": token}, PATIENCE)
         yield Running(server, {"up": up.pid}, {"up": up.pid, POSTGRES: postgres.pid}, postgres.url)
 
 
@@ -69,29 +74,46 @@ class Bench:
     def __post_init__(self) -> None:
         given = self.target.server
         self.project = secrets.token_hex(8)
-        self.server = Server(f"{given.url.rpartition('/')[0]}/{self.project}", given.headers, given.timeout)
+        self.server = Server(f"{given.url.rpartition('/')[0]}/{self.project}", given.headers, PATIENCE)
         self.call = self.server.call
 
     def sql(self, statement: str) -> Any:
         return self.wait(execute(self.target.database_url, statement))
 
     @contextlib.contextmanager
-    def timed(self, label: str, repeats: int = 1) -> Iterator[None]:
+    def timed(self, label: str, repeats: int = 1, most_growth: float = LINEAR) -> Iterator[None]:
         with cpu_spent(self.target.processes) as spent:
             commands, began = _commands_cpu(), time.perf_counter()
             yield
             seconds, commands = time.perf_counter() - began, _commands_cpu() - commands
         own = sum(spent[name] for name in self.target.own) + commands
-        self.costs[label] = Cost(seconds / repeats, own / repeats, spent[POSTGRES] / repeats)
+        self.costs[label] = Cost(seconds / repeats, own / repeats, spent[POSTGRES] / repeats, most_growth)
 
-    def read(self, label: str, path: str, body: Json | None = None, method: str = "GET") -> Any:
-        """A request that changes nothing, as the mean of a few."""
-        with self.timed(label, READ_REPEATS):
-            return [self.call(method, path, body) for _ in range(READ_REPEATS)][-1]
+    def read(
+        self, label: str, path: str, body: Json | None = None, method: str = "GET", most_growth: float = LINEAR
+    ) -> Any:
+        """A request that changes nothing, as the median of several."""
+        times = list[float]()
+        with self.timed(label):
+            while len(times) < FEWEST_READS or (len(times) < MOST_READS and sum(times) < READ_SECONDS):
+                began = time.perf_counter()
+                answer = self.call(method, path, body)
+                times.append(time.perf_counter() - began)
+        _, own, postgres, _ = self.costs[label]
+        self.costs[label] = Cost(statistics.median(times), own / len(times), postgres / len(times), most_growth)
+        return answer
+
+    def glance(self, label: str, path: str) -> Any:
+        """A read whose answer is no longer in the large case, so that it should take no longer."""
+        return self.read(label, path, most_growth=STEADY)
 
     def begin(self, body: Json) -> str:
         name = f"s{secrets.token_hex(6)}"
         return f"/stacks/{name}/{self.call('POST', '/stacks', {'stack_name': name, **body})['stack']['id']}"
+
+    def child(self, stack: str, name: str) -> str:
+        links = self.call("GET", f"{stack}/resources?name={name}")["resources"][0]["links"]
+        return str(links[-1]["href"].partition(self.project)[2])
 
     def settle(self, stack: str, action: str) -> None:
         self.server.settle([stack], action, time.perf_counter())
@@ -126,6 +148,8 @@ class Bench:
         else:
             env |= {"OS_AUTH_TYPE": "admin_token", "OS_ENDPOINT": url, "OS_TOKEN": token}
         with self.timed(label):
-            done = subprocess.run([BIN / program, *arguments], env=env, capture_output=True, text=True)
-        require(not done.returncode, f"{label}: {done.stderr[-1000:]}")
+            done = subprocess.run(
+                [BIN / program, *arguments], env=env, input="", capture_output=True, text=True, timeout=PATIENCE
+            )
+        require(not done.returncode, f"{label}: {(done.stderr or done.stdout)[-1000:]}")
         return done.stdout

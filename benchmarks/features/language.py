@@ -61,4 +61,4 @@ def outputs(bench: Bench, count: int) -> None:
     top = template({name: value(each) for name, each in values.items()}, {name: attr(name) for name in values})
     stack = bench.create("create", Plan({"template": top}, values))
     expect(len(bench.read("show, with outputs", stack)["stack"]["outputs"]), count)
-    expect(bench.read("show one output", f"{stack}/outputs/r1")["output"]["output_value"], values["r1"])
+    expect(bench.glance("show one output", f"{stack}/outputs/r1")["output"]["output_value"], values["r1"])

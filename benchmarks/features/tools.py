@@ -18,6 +18,10 @@ def upkeep(bench: Bench, count: int) -> None:
     expect(len(bench.read("list resources, nested", f"{stack}/resources?nested_depth=2")["resources"]), size)
     expect(len(bench.read("the same in detail", f"{stack}/resources?nested_depth=2&with_detail=1")["resources"]), size)
     expect(len(bench.read("list events, nested", f"{stack}/events?nested_depth=2")["events"]), 2 * (size + count + 2))
+    member = bench.child(bench.child(stack, "group"), "0")
+    expect(len(bench.glance("list one member's resources", f"{member}/resources?nested_depth=2")["resources"]), 3)
+    expect(len(bench.glance("list one member's events", f"{member}/events?nested_depth=2")["events"]), 8)
+    expect(len(bench.glance("list the project's stacks", "/stacks")["stacks"]), 1)
     expect(len(bench.read("dashboard: graph", f"{stack}/graph")["resources"]), size)
     expect(bench.read("dashboard: progress", f"{stack}/progress")["status"], "CREATE_COMPLETE")
     expect(bench.read("dashboard: why", f"{stack}/why")["causes"], [])
@@ -41,14 +45,22 @@ def commands(bench: Bench, count: int) -> None:
         for name, text in {"top.yaml": json.dumps(plan.body["template"]), **plan.body["files"]}.items():
             Path(folder, name).write_text(text)
         bench.command("`stoker apply`", "stoker", "apply", "tree", "-t", Path(folder, "top.yaml"), "--yes")
+        # Without --wait, which looks only every five seconds.
+        bench.command(
+            "`openstack stack create`", "openstack", "stack", "create", "-t", Path(folder, "top.yaml"), "twin"
+        )
+    (twin,) = bench.call("GET", "/stacks?name=twin")["stacks"]
+    bench.settle(twin["id"], "CREATE")
+    bench.server.verify(f"/stacks/twin/{twin['id']}", plan)
     for line, word, times in (
         ("stoker show tree", "CREATE_COMPLETE", size + 1),
         ("stoker events tree", "CREATE_COMPLETE", size + 1),
         ("stoker outputs tree", plan.outputs["leaf"], 1),
-        ("openstack stack resource list -n 2 -f value tree", "CREATE_COMPLETE", size),
+        ("openstack stack resource list -n 2 tree", "CREATE_COMPLETE", size),
         ("openstack stack event list --nested-depth 2 tree", "CREATE_COMPLETE", size + count + 2),
+        ("openstack stack output show --all tree", plan.outputs["leaf"], 1),
         ("heat resource-list -n 2 tree", "CREATE_COMPLETE", size),
     ):
         expect(bench.command(f"`{line.removesuffix(' tree')}`", *line.split()).count(word), times)
     bench.command("`stoker delete`", "stoker", "delete", "tree", "--yes")
-    expect(bench.call("GET", "/stacks")["stacks"], [])
+    expect([each["stack_name"] for each in bench.call("GET", "/stacks")["stacks"]], ["twin"])
