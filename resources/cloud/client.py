@@ -240,12 +240,6 @@ class Cloud:
             return url
         raise Failed(f"The cloud's catalog has no {service} service{f' in the region {region}' if region else ''}.")
 
-    async def supports(self, service: str, version: str) -> bool:
-        """Whether the service offers this microversion."""
-        url = services.version_document_url(service, await self.endpoint(service))
-        reply = await self._clouds.results.get(url, lambda: self._send("GET", service, url, {}, None, None))
-        return services.newest_version(reply.body) >= services.version_number(version)
-
     async def account(self) -> Account:
         return (await self._token()).account
 

@@ -68,25 +68,9 @@ def url_of(name: str, endpoint: str, path: str = "") -> str:
     return root + (path.removeprefix(prefix) if path.startswith(f"{prefix}/") else path)
 
 
-def version_document_url(name: str, endpoint: str) -> str:
-    """The versioned root, without the project that some endpoints end in."""
-    url = urlsplit(url_of(name, endpoint))
-    version = VERSION_IN_PATH.search(url.path)
-    return url._replace(path=url.path[: version.end() if version else None] + "/").geturl()
-
-
 def version_headers(name: str, version: str | None) -> dict[str, str]:
     service = service_named(name)
     version = version or service.version
     if version and service.version_header:
         return {service.version_header: version}
     return {"OpenStack-API-Version": f"{service.versioned_as or service.types[0]} {version}"} if version else {}
-
-
-def newest_version(document: JsonMap) -> tuple[int, ...]:
-    entries = document.get("versions") or [document.get("version", document)]
-    return max(version_number(entry.get("max_version") or entry.get("version") or "0") for entry in entries)
-
-
-def version_number(version: str) -> tuple[int, ...]:
-    return tuple(map(int, version.split(".")))

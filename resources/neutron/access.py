@@ -18,7 +18,6 @@ class RBACPolicy(base.NeutronType):
     path, envelope, plural = "/rbac-policies", "rbac_policy", "rbac_policies"
     title = "RBAC policy"
     marker = Unmarked(("object_type", "object_id", "action", "target_tenant"))
-    unique = True
     shared_polls = False
     properties = {
         "object_type": Property("string", "The kind of object.", required=True, allowed=SHAREABLE),

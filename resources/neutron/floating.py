@@ -165,7 +165,6 @@ class PortForward(base.NeutronType):
     description = "Forwards one TCP or UDP port of a floating IP."
     path, envelope = "/floatingips/{floating_ip}/port_forwardings", "port_forwarding"
     marker = Unmarked(("external_port", "protocol"))
-    unique = True
     shared_polls = False
     wire = {"internal_port": "internal_port_id", "internal_port_number": "internal_port"}
     properties = {

@@ -15,7 +15,6 @@ from stoker.schemas.values import JsonMap
 
 class Link(ResourceType, ABC):
     service: ClassVar[str | None] = NETWORK
-    unique: ClassVar[bool] = True
     title: ClassVar[str]
     exclusive: ClassVar[bool] = True  # one that is there already is another's, and is not taken over
 

@@ -41,7 +41,6 @@ class Rule(base.NeutronType):
     """A policy holds one rule of each kind for each direction."""
 
     marker = Unmarked(("direction",))
-    unique = True
     shared_polls = False
     wire = {"tenant_id": None}
 

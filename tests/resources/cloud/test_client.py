@@ -81,8 +81,7 @@ async def test_every_page_is_read(cloud):
     }
 
 
-async def test_microversions_are_discovered(cloud):
-    assert await cloud.supports("compute", "2.52") and not await cloud.supports("compute", "2.999")
+async def test_a_service_goes_by_any_of_its_names(cloud):
     assert await cloud.has("volumev3") == await cloud.has("block-storage") and not await cloud.has("no-such-service")
 
 
