@@ -1,6 +1,5 @@
 """One authenticated request, with everything that a route asks of it."""
 
-import asyncio
 from collections.abc import Callable
 from functools import cached_property
 from typing import TypeVar
@@ -18,6 +17,7 @@ from stoker.api.replies import BadRequest
 from stoker.engine.binding.reader import Reader
 from stoker.engine.context import Engine
 from stoker.engine.store import listings
+from stoker.engine.threads import MANY_BYTES, aside_if_large
 from stoker.resources.cloud import Cloud
 from stoker.schemas.errors import Forbidden, NoSuchStack, NotSupported, OverLimit
 from stoker.schemas.records import Caller, Stack
@@ -26,8 +26,6 @@ from stoker.schemas.values import Json
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 Q = TypeVar("Q", bound=Query)
-
-LARGE_BODY = 64 * 1024  # from here on, parsing would hold up other requests
 
 
 class Call:
@@ -91,9 +89,9 @@ class Call:
         given = await self.json()
         return _checked(model, {} if given is None else given)
 
-    async def digest(self, work: Callable[[], T], *, large: bool = False) -> T:
+    async def digest(self, work: Callable[[], T]) -> T:
         """Do work whose cost grows with the body: in a thread, if that is large."""
-        return await asyncio.to_thread(work) if large or self._size > LARGE_BODY else work()
+        return await aside_if_large(self._size, work, MANY_BYTES)
 
 
 async def read_body(request: Request) -> bytes:

@@ -1,6 +1,5 @@
 """What a process holds once, and hands to everything in the engine."""
 
-import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
@@ -21,6 +20,7 @@ from stoker.engine.store.trees import Trees
 from stoker.engine.threads import aside_if_large
 from stoker.resources import tracing
 from stoker.resources.cloud import Clouds
+from stoker.resources.cloud.sharing import Shared
 from stoker.schemas.records import Stack
 from stoker.schemas.settings import Settings
 
@@ -41,24 +41,21 @@ class Engine:
         self.reads = Reads(database)
         self.notify: Callable[[notifications.Notification], None] | None = None
         self._blueprints: LRUCache[tuple[str, str], Blueprint] = LRUCache(CACHED_RESOURCES, _weight)
-        self._binding: dict[tuple[str, str], asyncio.Task[Blueprint]] = {}
+        self._binding: Shared[Blueprint] = Shared(10_000, 600)  # all tasks of a batch ask together
 
     async def blueprint(self, stack: Stack, revision: str | None = None) -> Blueprint:
         key = stack.id, revision or stack.revision
         if blueprint := self._blueprints.get(key):
             return blueprint
-        if key not in self._binding:  # all tasks of a batch get here together
-            self._binding[key] = asyncio.create_task(self._bind(stack, key[1]))
-        return await asyncio.shield(self._binding[key])
+        blueprint = await self._binding.get(key, partial(self._bind, stack, key[1]))
+        self._binding.forget(key, blueprint)  # the cache that goes by weight has it now
+        return blueprint
 
     async def _bind(self, stack: Stack, revision: str) -> Blueprint:
-        try:
-            goal = await self.documents.goal(revision)
-            blueprint = await aside_if_large(stack.size, partial(bind, goal, stack.identity))
-            self.remember(revision, blueprint)
-            return blueprint
-        finally:
-            del self._binding[stack.id, revision]
+        goal = await self.documents.goal(revision)
+        blueprint = await aside_if_large(stack.size, partial(bind, goal, stack.identity))
+        self.remember(revision, blueprint)
+        return blueprint
 
     def remember(self, revision: str, blueprint: Blueprint) -> None:
         self._blueprints[blueprint.identity.id, revision] = blueprint

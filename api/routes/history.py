@@ -1,5 +1,6 @@
 """The goals that a stack has been given, and the differences between them."""
 
+import asyncio
 import difflib
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -47,7 +48,7 @@ async def show_revision(call: Call) -> Response:
         old, new = [{}, *shown_side_by_side(blueprints)][-2:]
         return "\n".join(_differences(old, new, against, entry.number))
 
-    return reply({"revision": _view(entry) | {"against": against, "diff": await call.digest(compare, large=True)}})
+    return reply({"revision": _view(entry) | {"against": against, "diff": await asyncio.to_thread(compare)}})
 
 
 def _view(entry: history.Entry) -> JsonMap:

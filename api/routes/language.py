@@ -52,8 +52,7 @@ async def validate_template(call: Call) -> Response:
     """Parameters may be left without values."""
     query, settings = call.query(ValidateQuery), call.engine.settings
     blueprint = await validated(call, await call.body(Documents), MISSING_SERVICE in (query.ignore_errors or ()))
-    nested = query.show_nested
-    return reply(await call.digest(lambda: describe(blueprint, nested, settings.max_nesting), large=nested))
+    return reply(await asyncio.to_thread(describe, blueprint, query.show_nested, settings.max_nesting))
 
 
 @router.serve("GET", "/template_versions", "stacks:list_template_versions")

@@ -20,8 +20,6 @@ from stoker.schemas.errors import Invalid, Problem, Refusal
 from stoker.schemas.goal import Document, Goal, Identity
 from stoker.schemas.settings import Settings
 
-SMALL = 50  # resources that are checked sooner than a thread could be woken
-
 
 async def validate(
     goal: Goal,
@@ -48,9 +46,7 @@ async def validate(
         survey.visit(Level(blueprint))
         return blueprint
 
-    resources = goal.template.data.get("resources")
-    small = identity.depth > 0 and isinstance(resources, dict) and len(resources) <= SMALL
-    blueprint = walk() if small else await asyncio.to_thread(walk)
+    blueprint = await asyncio.to_thread(walk)  # however small: nested stacks, patterns and yaql may take long
     problems = survey.problems
     if previous:
         problems += _changed_immutables(blueprint, previous)
