@@ -60,15 +60,20 @@ async def database_url(postgres_url):
 
 
 @pytest.fixture(scope="session")
-async def vhost_url():
+async def vhost_url(tmp_path_factory):
+    from tests.chaos.broker import PrivateBroker, is_installed
     from tests.support.servers import NoBroker, rabbit_server, throwaway_vhost
 
-    try:
-        with rabbit_server() as server:
-            async with throwaway_vhost(*server) as url:
-                yield url
-    except NoBroker as error:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{NO_BROKER}: {error}")
+    async with contextlib.AsyncExitStack() as parts:
+        try:
+            url = await parts.enter_async_context(throwaway_vhost(*parts.enter_context(rabbit_server())))
+        except NoBroker as error:  # as for anybody but root, whom the system's rabbitmqctl refuses
+            if os.environ.get("STOKER_TEST_AMQP_URL") or not is_installed():
+                (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{NO_BROKER}: {error}")
+            broker = parts.enter_context(PrivateBroker(tmp_path_factory.mktemp("private") / "rabbitmq"))
+            await broker.start()
+            url = broker.url
+        yield url
 
 
 @pytest.fixture

@@ -17,6 +17,10 @@ from tests.support.waiting import eventually
 SEARCH_PATH = f"/usr/lib/rabbitmq/bin:{os.environ['PATH']}"
 
 
+def is_installed():
+    return bool(shutil.which("rabbitmq-server", path=SEARCH_PATH))
+
+
 class PrivateBroker(contextlib.AbstractContextManager):
     def __init__(self, folder):
         folder.mkdir()
