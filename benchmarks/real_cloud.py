@@ -1,8 +1,9 @@
 """100 ports and 20 servers with volumes on the cloud OS_CLOUD: time, cloud calls and the orchestrator's CPU.
 
 Calls are counted in the services' access logs, as the lines that --pattern finds, so use a project that nothing else
-uses. The default fits oslo.log's usual format. It leaves out Keystone, whose log names no project. It includes the
-calls that Nova makes to other services for the project, which no log tells apart from the orchestrator's own.
+uses. The default fits oslo.log's usual format. It leaves out Keystone, whose log names no project. A call is the
+orchestrator's own unless its global request id is that of another call in the logs, as when Nova asks Neutron. Neutron
+logs some of the calls that overlap under the ids of another, so its share is only close.
 """
 
 import argparse
@@ -22,8 +23,9 @@ from benchmarks.harness import add_baseline, cpu_spent, marked, options, require
 from benchmarks.private import private_servers
 from benchmarks.stackbench import Json, Server, fresh, sized, template
 
-PATTERN = r'\[\S+ req-\S+ \S+ {project} .*"(?P<call>[A-Z]+ [^ ?]+)\S* HTTP/'
+PATTERN = r'\[(?P<cause>\S+) (?P<id>req-\S+) \S+ {project} .*"(?P<call>[A-Z]+ [^ ?]+)\S* HTTP/'
 ID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){4}[0-9a-f]{8}")
+BACKING = re.compile("postgres|mariadb|mysql|rabbit|memcache", re.IGNORECASE)  # in the name of a process
 POLL_SECONDS = 0.5  # of the stack's status, which costs the orchestrator CPU too
 
 
@@ -31,6 +33,7 @@ POLL_SECONDS = 0.5  # of the stack's status, which costs the orchestrator CPU to
 class Cost:
     seconds: dict[str, float] = field(default_factory=dict)
     calls: Counter[str] = field(default_factory=Counter)
+    passed_on: int = 0  # calls that the services made to each other because of those
     cpu: Counter[str] = field(default_factory=Counter)
 
 
@@ -105,10 +108,15 @@ class Trial:
             yield
         cost.seconds[phase] = time.perf_counter() - began
         cost.cpu.update(spent)
+        logged = []
         for log, offset in offsets.items():
             with log.open(errors="replace") as lines:
                 lines.seek(offset)
-                cost.calls.update(ID.sub("ID", found["call"]) for line in lines if (found := pattern.search(line)))
+                logged += filter(None, map(pattern.search, lines))
+        ids = {found["id"] for found in logged}
+        own = [ID.sub("ID", found["call"]) for found in logged if found["cause"] not in ids]
+        cost.calls.update(own)
+        cost.passed_on += len(logged) - len(own)
 
 
 def summary(ours: Cost, *theirs: Cost) -> Iterator[list[str]]:
@@ -116,7 +124,9 @@ def summary(ours: Cost, *theirs: Cost) -> Iterator[list[str]]:
         ("create, s", lambda cost: cost.seconds["create"], 1),
         ("delete, s", lambda cost: cost.seconds["delete"], 1),
         ("cloud calls", lambda cost: cost.calls.total(), 2),
+        ("with those between services", lambda cost: cost.calls.total() + cost.passed_on, 0),
         ("CPU, s", lambda cost: cost.cpu.total(), 20),
+        ("without database and broker", lambda cost: sum(s for n, s in cost.cpu.items() if not BACKING.search(n)), 0),
     ):
         if of(ours):
             ratios = [marked(f"{of(each) / of(ours):.2f}", of(each) >= target * of(ours)) for each in theirs]
@@ -141,7 +151,7 @@ if __name__ == "__main__":
     add_baseline(parser)
     parser.add_argument("--service-account", required=True, metavar="CLOUD", help="Stoker's own entry of clouds.yaml")
     parser.add_argument("--log", type=Path, nargs="+", default=[], help="the services' access logs")
-    parser.add_argument("--pattern", default=PATTERN, help="with the group `call`; {project} stands for its id")
+    parser.add_argument("--pattern", default=PATTERN, help="its groups are cause, id and call; {project} is filled in")
     parser.add_argument("--image", default="cirros")
     parser.add_argument("--flavor", default="m1.tiny")
     run(main, parser)

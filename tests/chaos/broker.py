@@ -15,6 +15,7 @@ from tests.support.waiting import eventually
 
 # Debian's script on the PATH would switch to the system broker's user and logs; the real one is here.
 SEARCH_PATH = f"/usr/lib/rabbitmq/bin:{os.environ['PATH']}"
+ERLANG_OPTIONS = "+S 1 +sbwt none +sbwtdcpu none +sbwtdio none -kernel inet_dist_use_interface {127,0,0,1}"
 
 
 def is_installed():
@@ -36,7 +37,7 @@ class PrivateBroker(contextlib.AbstractContextManager):
             "RABBITMQ_NODE_IP_ADDRESS": "127.0.0.1",
             "RABBITMQ_NODE_PORT": str(port),
             "RABBITMQ_DIST_PORT": str(free_port()),
-            "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": "+S 1 +sbwt none -kernel inet_dist_use_interface {127,0,0,1}",
+            "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": ERLANG_OPTIONS,
             "RABBITMQ_CONF_ENV_FILE": folder / "absent",
             "RABBITMQ_CONFIG_FILE": folder / "absent",
             "RABBITMQ_ENABLED_PLUGINS_FILE": folder / "plugins",
