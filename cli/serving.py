@@ -34,11 +34,12 @@ def url_of(listener: socket.socket) -> str:
 
 
 class _Server(uvicorn.Server):
-    """Leaves signals to the process, and says when it is ready."""
+    """Leaves signals to the process, says when it is ready, and rests when it is idle."""
 
     def __init__(self, config: uvicorn.Config) -> None:
         super().__init__(config)
         self.ready: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self.stopping = asyncio.Event()
 
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
@@ -47,6 +48,13 @@ class _Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         self.ready.set_result(None)
+
+    async def main_loop(self) -> None:
+        """Uvicorn's own wakes ten times a second to see whether it should stop. Its tick 0 renews the Date header."""
+        while not self.stopping.is_set():
+            await self.on_tick(0)
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self.stopping.wait(), 1)
 
 
 @contextlib.asynccontextmanager
@@ -72,5 +80,5 @@ async def serving(engine: Engine, listener: socket.socket) -> AsyncIterator[None
             raise CannotStart("the API did not start")
         yield
     finally:
-        server.should_exit = True
+        server.stopping.set()
         await running
