@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 from urllib.parse import quote
 
+from stoker.resources.cloud import Place
 from stoker.resources.contract import Draft, Existing, ResourceType
 from stoker.resources.markers import Marker, Unmarked
 from stoker.resources.outcomes import Failed, Gone, NotYet, Transient
@@ -23,6 +24,7 @@ from stoker.schemas.status import Action
 from stoker.schemas.values import Json, JsonMap, Path, select
 
 SEEN = "seen_before_create"  # in `data`, from before an unmarked create is sent until its outcome is known
+DELETING = "deleting"  # in `progress`: the id that the service has agreed to delete
 _EMPTY: JsonMap = {"string": "", "list": [], "map": {}}
 
 
@@ -71,6 +73,7 @@ class RestType(ResourceType):
     id_field: ClassVar[str] = "id"
     shared_polls: ClassVar[bool] = False  # a listed object is as whole as a shown one, so polls can share a list
     id_filter: ClassVar[str | None] = None  # the filter that narrows that list to several ids
+    whole_when_made: ClassVar[bool] = False  # the answer to a create is as whole too, and serves as the first poll
     marker: ClassVar[Marker] = Unmarked()
     states: ClassVar[States | None] = None  # None: an object that exists is ready
     generated_name: ClassVar[str | None] = "name"  # the property that, left out, is made from the stack's name
@@ -135,17 +138,8 @@ class RestType(ResourceType):
         """The object as it is now, without the marker."""
         if not self.shared_polls:
             return self.marker.hide(self.unwrap(await self.call(resource, "GET", self.url(resource))))
-        found = await resource.cloud.poll(
-            self.service,
-            self.collection_url(resource),
-            resource.id,
-            envelope=self.envelope,
-            key=self._list_key,
-            list_path=self.collection_url(resource, self.list_path),
-            id_filter=self.id_filter,
-            version=self.version,
-        )
-        return self.marker.hide(found)
+        deleted = resource.progress.get(DELETING) == resource.id
+        return self.marker.hide(await resource.cloud.poll(self._place(resource), resource.id, deleted=deleted))
 
     async def search(self, resource: Draft, query: JsonMap) -> list[JsonMap]:
         url = self.collection_url(resource, self.list_path)
@@ -197,6 +191,8 @@ class RestType(ResourceType):
                 await resource.checkpoint()
             raise
         resource.data.pop(SEEN, None)  # as proof it goes stale, so the search for a late twin must not use it
+        if self.whole_when_made:
+            resource.cloud.saw(self._place(resource), self.unwrap(made))
         return str(self.unwrap(made)[self.id_field])
 
     async def marked(self, resource: Draft) -> Sequence[str]:
@@ -231,6 +227,7 @@ class RestType(ResourceType):
         if states and states.locked and (state := (await self.fetch(resource))[states.field]) in states.locked:
             raise NotYet(f"The {self.title} is {state}")
         await self.call(resource, "DELETE", self.url(resource))
+        resource.progress[DELETING] = resource.id
 
     async def attribute(self, resource: Existing, name: str) -> Json:
         try:
@@ -248,6 +245,10 @@ class RestType(ResourceType):
     @property
     def _list_key(self) -> str:
         return self.plural or f"{self.envelope}s"
+
+    def _place(self, resource: Draft) -> Place:
+        path, list_path = self.collection_url(resource), self.collection_url(resource, self.list_path)
+        return Place(self.service, path, self.envelope, list_path, self._list_key, self.id_filter, self.version)
 
     def _named(self, resource: Draft) -> JsonMap:
         name = self.generated_name

@@ -45,6 +45,7 @@ async def follow(step: Step, row: Incarnation) -> None:
     while pending.stages:
         if pending.stages[0] != "create":  # which has more to say in that commit
             await step.declare(row)
+        step.cloud.begin_stage()
         try:
             await STAGES[pending.stages[0]](step, row)
         except Failed as error:

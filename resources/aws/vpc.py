@@ -11,7 +11,7 @@ from stoker.resources.aws.routing import external_network, list_routers, main_ro
 from stoker.resources.contract import Draft, Existing, ResourceType
 from stoker.resources.neutron import networks, order, routers, subnets
 from stoker.resources.neutron.base import NETWORK
-from stoker.resources.neutron.links import Link
+from stoker.resources.neutron.links import SENT, Link
 from stoker.resources.outcomes import Failed, Gone
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.status import Action
@@ -185,7 +185,7 @@ class GatewayAttachment(Link):
         return any(router.get(routers.GATEWAY) for router in found)
 
     async def create(self, resource: Draft) -> str:
-        if "sent" not in resource.data:  # which is committed before any gateway is set, and this with it
+        if SENT not in resource.data:  # which is committed before any gateway is set, and this with it
             found = await self._routers(resource)
             resource.data[THEIRS] = [router["id"] for router in found if router.get(routers.GATEWAY)]
         return await super().create(resource)

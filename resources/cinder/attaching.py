@@ -2,11 +2,12 @@
 
 from contextlib import suppress
 
-from stoker.resources.cloud import Cloud, Refused
+from stoker.resources.cloud import Cloud, Place, Refused
 from stoker.resources.contract import Draft
 from stoker.resources.outcomes import Conflict, Failed, Gone, NotYet
 from stoker.schemas.values import JsonMap
 
+VOLUMES = Place("block-storage", "/volumes", "volume", "/volumes/detail", "volumes")
 MOVING = {"reserved", "attaching", "detaching"}
 WORKING = {
     *("creating", "downloading", "uploading", "extending", "retyping", "backing-up", "restoring-backup"),
@@ -19,9 +20,7 @@ def volume_claim(volume_id: str) -> str:
 
 
 async def show_volume(cloud: Cloud, volume_id: str) -> JsonMap:
-    return await cloud.poll(
-        "block-storage", "/volumes", volume_id, envelope="volume", key="volumes", list_path="/volumes/detail"
-    )
+    return await cloud.poll(VOLUMES, volume_id)
 
 
 def is_attached(volume: JsonMap, server_id: str) -> bool:
@@ -76,21 +75,28 @@ async def attach(resource: Draft, server_id: str, volume_id: str, **options: str
     require_attached(volume, server_id)
 
 
-async def wait_while_detaching(resource: Draft, server_id: str, volume_id: str) -> None:
-    """Cinder alone can say that a detach goes on, and its polls are shared, so Nova is not asked meanwhile."""
-    if resource.progress.get(_detach_asked(server_id, volume_id)):
-        with suppress(Gone):
-            if (await show_volume(resource.cloud, volume_id))["status"] == "detaching":
+async def ask_to_detach(resource: Draft, server_id: str, volume_id: str) -> None:
+    """Returns once Cinder shows no detach to begin or to wait for. Its polls are shared, so Nova's word can wait."""
+    cloud, asked = resource.cloud, _detach_asked(server_id, volume_id)
+    with suppress(Gone):
+        volume = await show_volume(cloud, volume_id)
+        if resource.progress.get(asked):
+            if volume["status"] == "detaching":
                 raise NotYet("The volume is being detached")
-
-
-def _detach_asked(server_id: str, volume_id: str) -> str:
-    return f"detach {volume_id} {server_id}"
+        elif _in_use_by(volume, server_id):
+            try:
+                await cloud.delete("compute", nova_path(server_id, volume_id), version="2.20")
+            except Refused as error:  # as it is while an earlier request for the same is being carried out
+                if isinstance(error, Gone) or (await show_volume(cloud, volume_id))["status"] == "in-use":
+                    raise
+            resource.progress[asked] = True
+            raise NotYet("The volume is being detached")
 
 
 async def detach(resource: Draft, server_id: str, volume_id: str) -> None:
     """Returns once both services agree that the server does not have the volume, or one of the two is gone."""
-    cloud, asked = resource.cloud, _detach_asked(server_id, volume_id)
+    cloud = resource.cloud
+    await ask_to_detach(resource, server_id, volume_id)
     try:
         volume = await show_volume(cloud, volume_id)
     except Gone:
@@ -99,17 +105,16 @@ async def detach(resource: Draft, server_id: str, volume_id: str) -> None:
         if is_attached(await show_volume(cloud, volume_id), server_id):  # a deleted server lets go a moment later
             raise Conflict(f"Cinder has the volume {volume_id} attached to the server {server_id}, but Nova has not.")
         return
-    if volume["status"] == "in-use" and is_attached(volume, server_id):
-        if resource.progress.get(asked):
-            raise Failed(f"The server {server_id} did not let go of the volume {volume_id}. Is it mounted?")
-        try:
-            await cloud.delete("compute", nova_path(server_id, volume_id), version="2.20")
-        except Gone:
-            return
-        except Refused:  # as it is while an earlier request for the same is being carried out
-            if (await show_volume(cloud, volume_id))["status"] == "in-use":
-                raise
-        resource.progress[asked] = True
-    elif volume["status"].startswith("error"):
+    if _in_use_by(volume, server_id) and resource.progress.get(_detach_asked(server_id, volume_id)):
+        raise Failed(f"The server {server_id} did not let go of the volume {volume_id}. Is it mounted?")
+    if volume["status"].startswith("error"):
         raise Failed(f"The volume {volume_id} cannot be detached, since it is in status {volume['status']}.")
     raise NotYet("The volume is being detached")
+
+
+def _in_use_by(volume: JsonMap, server_id: str) -> bool:
+    return volume["status"] == "in-use" and is_attached(volume, server_id)
+
+
+def _detach_asked(server_id: str, volume_id: str) -> str:
+    return f"detach {volume_id} {server_id}"

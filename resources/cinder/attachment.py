@@ -1,10 +1,11 @@
 """OS::Cinder::VolumeAttachment. A volume may have several, so its id cannot serve as theirs."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from stoker.resources.cinder import attaching
 from stoker.resources.contract import Draft, Existing
-from stoker.resources.neutron.links import Link
+from stoker.resources.neutron.links import RELEASED, SENT, Link
 from stoker.resources.outcomes import Conflict, Gone
 from stoker.schemas.properties import Property
 from stoker.schemas.status import Action
@@ -34,6 +35,13 @@ class VolumeAttachment(Link):
     async def is_linked(self, resource: Draft) -> bool:
         return await attaching.known_to_nova(resource.cloud, *_ends(resource))
 
+    async def is_taken(self, resource: Draft) -> bool:
+        """`link` has to look at the volume anyway, and an available one is attached to nothing."""
+        with suppress(Gone):
+            if (await attaching.show_volume(resource.cloud, _ends(resource)[1]))["status"] == "available":
+                return False
+        return await super().is_taken(resource)
+
     async def link(self, resource: Draft) -> None:
         server_id, volume_id = _ends(resource)
         volume = await attaching.show_volume(resource.cloud, volume_id)
@@ -46,6 +54,9 @@ class VolumeAttachment(Link):
         server_id, volume_id = _ends(resource)
         if resource.action is not Action.DELETE:
             attaching.require_attached(await attaching.show_volume(resource.cloud, volume_id), server_id)
+        if resource.action is Action.CREATE:  # it is Nova that has just told Cinder so
+            resource.data.pop(SENT, None)
+            return {}
         return await super().observe(resource)
 
     async def update(self, resource: Existing) -> None:
@@ -56,8 +67,9 @@ class VolumeAttachment(Link):
         await attaching.attach(resource, *_ends(resource), device=resource.properties.get("mountpoint"))
 
     async def delete(self, resource: Existing) -> None:
-        await attaching.wait_while_detaching(resource, *_ends(resource))
         try:
+            if RELEASED not in resource.data:
+                await attaching.ask_to_detach(resource, *_ends(resource))
             await super().delete(resource)
         except Conflict as error:
             # Nova detaches nothing from a server that is suspended or in ERROR, but deleting the server does.

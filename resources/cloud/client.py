@@ -15,7 +15,7 @@ from urllib.parse import parse_qs, quote, urlsplit
 from stoker.resources import tracing
 from stoker.resources.cloud import services
 from stoker.resources.cloud.errors import Reply, refusal
-from stoker.resources.cloud.polls import LISTED_FOR_ONE, Polls, Sighting
+from stoker.resources.cloud.polls import LISTED_FOR_ONE, Answer, Polls, Sighting, pick_out
 from stoker.resources.cloud.sharing import Shared
 from stoker.resources.cloud.tokens import Account, Token, Tokens, Vet, credential_key
 from stoker.resources.outcomes import Failed, Gone, Transient
@@ -36,16 +36,16 @@ class _Link(NamedTuple):
     tokens: Tokens
 
 
-class _Place(NamedTuple):
-    """Where polled objects are found. See `Cloud.poll`."""
+class Place(NamedTuple):
+    """Where polled objects are found."""
 
     service: str
-    path: str
+    path: str  # an object is shown at `path`/id
     envelope: str | None
+    list_path: str  # gives whole objects under `key`
     key: str
-    list_path: str
-    id_filter: str | None
-    version: str | None
+    id_filter: str | None = None  # without it only a list's beginning is read, where Nova and Cinder have the newest
+    version: str | None = None
 
 
 class Clouds:
@@ -91,9 +91,9 @@ def _load(cloud: str) -> tuple[Any, Any]:
 
 
 class Cloud:
-    """Each call gives the body of the answer, or raises one of `stoker.resources.outcomes`."""
+    """For one step or one request. Each call gives the answer's body, or raises one of `stoker.resources.outcomes`."""
 
-    __slots__ = ("_called", "_clouds", "_credential", "_guard", "_scope", "_sightings", "news")
+    __slots__ = ("_clouds", "_credential", "_guard", "_scope", "_used_for", "news")
 
     def __init__(
         self, clouds: Clouds, credential: JsonMap | None, guard: Callable[[], None] | None, scope: Hashable
@@ -102,9 +102,8 @@ class Cloud:
         self._credential = credential
         self._guard = guard
         self._scope = object() if scope is None else scope
-        self._called = False  # other than to poll
-        self._sightings: builtins.list[Sighting] = []
-        self.news: Sighting | None = None  # a recent one, which answers a poll that comes before any other call
+        self._used_for: set[Hashable] = set()  # the objects that were polled, and None for any other call
+        self.news: Sighting | None = None  # the latest, which answers polls of its object until another call is made
 
     async def get(self, service: str, path: str, body: Json = None, **options: Any) -> Json:
         return (await self.request("GET", service, path, body, **options)).body
@@ -134,7 +133,7 @@ class Cloud:
         region: str | None = None,
     ) -> Reply:
         """The whole answer, for a caller that needs its headers."""
-        self._called, self.news = True, None
+        self._forget_news()
         url = services.url_of(service, await self.endpoint(service, region), path)
         headers = {**services.version_headers(service, version), **(headers or {})}
         for pause in READ_PAUSES if method == "GET" else ():
@@ -168,53 +167,60 @@ class Cloud:
                 return
             query = following
 
-    async def poll(
-        self,
-        service: str,
-        path: str,
-        object_id: str,
-        *,
-        envelope: str | None,
-        key: str,
-        list_path: str | None = None,
-        id_filter: str | None = None,
-        version: str | None = None,
-    ) -> JsonMap:
-        """The object at `path`/`object_id`, out of one list call if many are wanted at this moment.
+    async def poll(self, place: Place, object_id: str, *, deleted: bool = False) -> JsonMap:
+        """The object, out of one list call if many are wanted at this moment.
 
-        `list_path` must give whole objects under `key`. Without an `id_filter`, only its beginning is read, where Nova
-        and Cinder have the newest.
+        Only a 404 says that it is gone, unless the service has agreed that it be `deleted`: then so does its absence
+        from a list that asked for it by id.
         """
-        place = _Place(service, path, envelope, key, list_path or path, id_filter, version)
-        sighting, self.news = self.news, None
+        sighting = self.news
+        self._used_for.add((place, object_id))
         if not sighting or sighting.of != (place, object_id):
-            # Through a client of its own, so that a sighting keeps no step in memory.
-            sighting = await Cloud(self._clouds, self._credential, None, self._scope)._look(place, object_id)
-        self._sightings.append(sighting)
+            sighting = self.news = await self._apart()._look(place, object_id, deleted)
         if isinstance(sighting.found, Gone):
             raise sighting.found
         return sighting.found
 
+    def saw(self, place: Place, found: JsonMap) -> None:
+        """An answer has just given this object, as whole as a poll would."""
+        self.news = Sighting((place, found["id"]), found, partial(self._apart()._look, place, found["id"], False))
+
+    def begin_stage(self) -> None:
+        self._used_for.clear()
+
     def only_sighting(self) -> Sighting | None:
-        """What was found, if one poll is all that this client has been used for."""
-        return self._sightings[0] if len(self._sightings) == 1 and not self._called else None
+        """What was found, if polling one object is all that this stage has done."""
+        return self.news if self.news and self._used_for == {self.news.of} else None
 
-    async def _look(self, place: _Place, object_id: str) -> Sighting:
-        service, path, envelope, key, list_path, id_filter, version = place
+    def _forget_news(self) -> None:
+        self._used_for.add(None)
+        self.news = None
 
-        def pages(ids: Sequence[str]) -> AsyncIterator[Sequence[JsonMap]]:
-            query: JsonMap = {id_filter: ids} if id_filter else {"limit": LISTED_FOR_ONE * len(ids)}
-            return self._pages(service, list_path, key, query, version)
+    def _apart(self) -> "Cloud":
+        """A client without the guard, so that a sighting keeps no step in memory."""
+        return Cloud(self._clouds, self._credential, None, self._scope)
 
-        batch = credential_key(self._credential), place
-        found: JsonMap | Gone | None = await self._clouds.polls.join(batch, object_id, pages, filtered=bool(id_filter))
-        if not found:
-            try:
-                shown = await self.get(service, f"{path}/{quote(object_id, safe='')}", version=version)
-                found = dict(shown[envelope] if envelope else shown)
-            except Gone as error:
-                found = error
-        return Sighting((place, object_id), found, partial(self._look, place, object_id))
+    async def _look(self, place: Place, object_id: str, deleted: bool) -> Sighting:
+        batch, filtered = (credential_key(self._credential), place), bool(place.id_filter)
+        answer = await self._clouds.polls.join(batch, object_id, partial(self._ask, place), filtered=filtered)
+        found = answer.found.get(object_id)
+        if not found and deleted and filtered and answer.whole:
+            found = Gone(f"The {place.service} service no longer lists {object_id}.")
+        found = found or await self._show(place, object_id)
+        return Sighting((place, object_id), found, partial(self._look, place, object_id, deleted))
+
+    async def _ask(self, place: Place, ids: Sequence[str]) -> Answer:
+        if len(ids) == 1:
+            return Answer({ids[0]: await self._show(place, ids[0])})
+        query: JsonMap = {place.id_filter: ids} if place.id_filter else {"limit": LISTED_FOR_ONE * len(ids)}
+        return await pick_out(ids, self._pages(place.service, place.list_path, place.key, query, place.version))
+
+    async def _show(self, place: Place, object_id: str) -> JsonMap | Gone:
+        try:
+            shown = await self.get(place.service, f"{place.path}/{quote(object_id, safe='')}", version=place.version)
+        except Gone as error:
+            return error
+        return dict(shown[place.envelope] if place.envelope else shown)
 
     async def once(self, key: Hashable, fetch: Callable[[], Coroutine[Any, Any, T]]) -> T:
         """The result of `fetch`, shared with all who ask for `key` with this credential and scope."""
@@ -227,7 +233,7 @@ class Cloud:
 
     def about_to_change(self) -> None:
         """For a call that goes out by another way than this client."""
-        self._called, self.news = True, None
+        self._forget_news()
         if self._guard:
             self._guard()
 

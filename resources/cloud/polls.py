@@ -1,17 +1,16 @@
-"""Polls that fall due together share a list call."""
+"""Polls that fall due together, or while the service is still answering the last, share a list call."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from stoker.resources.outcomes import Failed, Gone, Transient
 from stoker.schemas.values import JsonMap
 
-FEWEST = 2
 MOST_IN_A_FILTER = 80  # their ids must fit in a URL
 LISTED_FOR_ONE = 25  # with no filter, how far a list is read for each object that is wanted
-
-Pages = Callable[[Sequence[str]], AsyncIterator[Sequence[JsonMap]]]
+LONGEST_GATHERING = 1  # seconds, so that one call which hangs holds no others up
 
 
 @dataclass(slots=True)
@@ -23,34 +22,54 @@ class Sighting:
     look_again: Callable[[], Awaitable["Sighting"]]
 
 
+class Answer(NamedTuple):
+    found: dict[str, JsonMap | Gone]  # by id
+    whole: bool = False  # a list was read to its end
+
+
+Ask = Callable[[Sequence[str]], Awaitable[Answer]]
+
+
 class Polls:
     def __init__(self) -> None:
-        self._gathering: dict[Hashable, tuple[list[str], asyncio.Task[dict[str, JsonMap]]]] = {}
+        self._gathering: dict[Hashable, tuple[list[str], asyncio.Task[Answer]]] = {}
+        self._under_way: dict[Hashable, asyncio.Future[None]] = {}
 
-    async def join(self, key: Hashable, object_id: str, pages: Pages, *, filtered: bool) -> JsonMap | None:
-        """The object, from a list that starts after this call. None proves nothing: the caller must ask by id."""
+    async def join(self, key: Hashable, object_id: str, ask: Ask, *, filtered: bool) -> Answer:
+        """The answer to a call that starts after this one."""
         if key not in self._gathering or (filtered and len(self._gathering[key][0]) >= MOST_IN_A_FILTER):
             fresh: list[str] = []
-            self._gathering[key] = fresh, asyncio.create_task(self._list(key, fresh, pages))
+            self._gathering[key] = fresh, asyncio.create_task(self._gather(key, fresh, ask))
         ids, call = self._gathering[key]
         ids.append(object_id)
-        return (await asyncio.shield(call)).get(object_id)
+        return await asyncio.shield(call)
 
-    async def _list(self, key: Hashable, ids: list[str], pages: Pages) -> dict[str, JsonMap]:
+    async def _gather(self, key: Hashable, ids: list[str], ask: Ask) -> Answer:
+        """The slower a service answers, the more polls go into each call."""
+        if earlier := self._under_way.get(key):
+            await asyncio.wait([earlier], timeout=LONGEST_GATHERING)
         await asyncio.sleep(0)  # lets every step that is ready to run add its id
         if key in self._gathering and self._gathering[key][0] is ids:
             del self._gathering[key]
-        wanted, found, listed = set(ids), dict[str, JsonMap](), 0
-        if len(ids) < FEWEST:
-            return found
+        ended = self._under_way[key] = asyncio.get_running_loop().create_future()
         try:
-            async for page in pages(ids):
-                found |= {each["id"]: each for each in page if each["id"] in wanted}
-                listed += len(page)
-                if len(found) == len(wanted) or listed >= LISTED_FOR_ONE * len(ids):
-                    break
-        except Transient:
-            raise
-        except Failed:
-            pass  # policy may allow showing and forbid listing, and a page's marker may have been deleted
-        return found
+            return await ask(list(dict.fromkeys(ids)))
+        finally:
+            ended.set_result(None)
+            if self._under_way.get(key) is ended:
+                del self._under_way[key]
+
+
+async def pick_out(ids: Sequence[str], pages: AsyncIterator[Sequence[JsonMap]]) -> Answer:
+    wanted, found, listed = set(ids), dict[str, JsonMap | Gone](), 0
+    try:
+        async for page in pages:
+            found |= {each["id"]: each for each in page if each["id"] in wanted}
+            listed += len(page)
+            if len(found) == len(wanted) or listed >= LISTED_FOR_ONE * len(ids):
+                return Answer(found)
+    except Transient:
+        raise
+    except Failed:  # policy may allow showing and forbid listing, and a page's marker may have been deleted
+        return Answer(found)
+    return Answer(found, whole=True)

@@ -50,6 +50,7 @@ class Port(base.NeutronType):
     description = "A connection to a network, with its addresses."
     path, envelope = "/ports", "port"
     states = base.STATES
+    whole_when_made = True
     wire = {"network": "network_id", "qos_policy": "qos_policy_id", "replacement_policy": None, "no_fixed_ips": None}
     cleared = {"port_security_enabled": True, "propagate_uplink_status": True}
     set_once = ("propagate_uplink_status",)  # before 2025.1

@@ -7,7 +7,7 @@ from typing import ClassVar
 from stoker.resources.contract import Draft, Existing
 from stoker.resources.neutron import base, order
 from stoker.resources.neutron.base import NETWORK
-from stoker.resources.neutron.links import Link
+from stoker.resources.neutron.links import SENT, Link
 from stoker.resources.neutron.routers import ROUTER
 from stoker.resources.outcomes import Failed
 from stoker.schemas.properties import Property
@@ -36,7 +36,7 @@ class Routes(Link):
 
     async def is_linked(self, resource: Draft) -> bool:
         present, wanted = await self._present(resource), self.declared(resource.properties)
-        if resource.action is Action.DELETE or "sent" in resource.data:
+        if resource.action is Action.DELETE or SENT in resource.data:
             return any(_spelt(route) in present for route in self._ours(resource))
         return all(_spelt(route) in present for route in wanted)
 

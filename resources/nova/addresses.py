@@ -1,6 +1,7 @@
 """The attributes that say how a server is reached."""
 
 import asyncio
+from functools import partial
 
 from stoker.resources.cloud import Cloud
 from stoker.resources.contract import Existing
@@ -64,7 +65,9 @@ async def address_attributes(resource: Existing, server: JsonMap) -> JsonMap:
 
 
 async def _by_id(cloud: Cloud, collection: str, ids: set[str]) -> dict[str, JsonMap]:
-    listed = await cloud.list("network", f"/{collection}", collection, query={"id": sorted(ids)}) if ids else []
+    """Servers that are built together mostly have the same, so one call serves a whole operation."""
+    ask = partial(cloud.list, "network", f"/{collection}", collection, query={"id": sorted(ids)})
+    listed = await cloud.once((collection, frozenset(ids)), ask) if ids else []
     return {found["id"]: InDescription().hide(found) for found in listed}
 
 

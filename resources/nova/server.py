@@ -12,7 +12,7 @@ from stoker.resources.nova import addresses, changes, disks, images, interfaces,
 from stoker.resources.nova.pairs import as_text
 from stoker.resources.nova.server_schema import ATTRIBUTES, PROPERTIES
 from stoker.resources.outcomes import Failed, Gone, NotYet, Transient
-from stoker.resources.rest import RestType, States
+from stoker.resources.rest import DELETING, RestType, States
 from stoker.schemas.status import Action
 from stoker.schemas.values import UNKNOWN, Json, JsonMap, select
 
@@ -118,7 +118,7 @@ class Server(GuestServer, RestType):
         action, status = resource.action, found["status"]
         if found[TASK] and status not in STANDING.gone:
             raise NotYet(f"The server is {found[TASK]}")
-        if action is Action.DELETE and status == "ERROR" and resource.progress.get("deleting"):
+        if action is Action.DELETE and status == "ERROR" and resource.progress.get(DELETING):
             raise Failed(f"Nova could not delete the server: {select(found, STANDING.reason)}")
         if action in (Action.SUSPEND, Action.RESUME) and status not in ("ERROR", *STANDING.gone):
             # With no task left, nothing more will happen. A stopped server was not suspended, and is not resumed.
@@ -179,7 +179,6 @@ class Server(GuestServer, RestType):
     async def delete(self, resource: Existing) -> None:
         await interfaces.free_floating_ips(resource)
         await super().delete(resource)
-        resource.progress["deleting"] = True
         server = await self.fetch(resource)
         # Where a cloud keeps deleted servers for a while, they go on holding their ports and volumes.
         if server[TASK] == "soft-deleting" or server["status"] == "SOFT_DELETED":

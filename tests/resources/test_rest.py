@@ -62,17 +62,17 @@ async def test_dependents_wait_until_the_object_is_seen_ready_and_gone(stoker, s
 
 
 async def test_an_error_state_fails_the_resource_and_keeps_its_id(stoker, sandbox):
-    held = sandbox.hold("POST", "/ports$", acted=True)
-    stack = await stoker.create(hot(**small_network(), port=neutron("Port", network=ref("net"))), expect=None)
+    held = sandbox.hold("POST", "/networks$", acted=True)
+    stack = await stoker.create(hot(net=neutron("Net")), expect=None)
     await held.reached.wait()
-    [port] = named(sandbox, "ports", stack.name)
-    port["status"] = "ERROR"
+    [net] = named(sandbox, "networks", stack.name)
+    net["status"] = "ERROR"
     held.release()
 
     await stack.wait("CREATE_FAILED")
-    assert "ERROR" in await stack.reason() and await stack.physical_id("port") == port["id"]
+    assert "ERROR" in await stack.reason() and await stack.physical_id("net") == net["id"]
     await stack.delete()
-    assert port["id"] not in sandbox.objects("ports")
+    assert net["id"] not in sandbox.objects("networks")
 
 
 STATES = States(

@@ -123,6 +123,13 @@ async def test_lost_replies_attach_once_and_still_detach(stoker, sandbox, names)
     assert sandbox.objects("volumes")[await stack.physical_id("data")]["status"] == "available"
 
 
+async def test_an_attachment_is_watched_in_cinder_and_nova_is_asked_only_whether_it_has_gone(stoker, sandbox, names):
+    stack = await stoker.create(template(web=server(names), data=volume(), link=attachment()))
+    await stack.delete()
+    calls = [(call.method, call.status) for call in sandbox.calls_to("*", "/os-volume_attachments")]
+    assert calls == [("POST", 200), ("DELETE", 202), ("GET", 404)]
+
+
 async def test_the_snapshot_policy_leaves_a_backup_from_which_a_volume_is_made(stoker, sandbox):
     stack = await stoker.create(template(data=volume(size=5) | {"deletion_policy": "Snapshot"}))
     volume_id = await stack.physical_id("data")

@@ -3,7 +3,7 @@ import uuid
 
 import pytest
 
-from stoker.resources.cloud import Clouds
+from stoker.resources.cloud import Clouds, Place
 from stoker.resources.cloud.limiter import Limiter
 from stoker.resources.cloud.transport import Transport
 from stoker.resources.outcomes import Conflict, Failed, Gone, Transient
@@ -15,8 +15,8 @@ from tests.support.waiting import eventually
 NETWORKS = ("network", "/networks")
 
 
-def poll(cloud, network_id):
-    return cloud.poll(*NETWORKS, network_id, envelope="network", key="networks", id_filter="id")
+def poll(cloud, network_id, **options):
+    return cloud.poll(Place(*NETWORKS, "network", "/networks", "networks", "id"), network_id, **options)
 
 
 async def trust_to_self(cloud):
@@ -105,6 +105,33 @@ async def test_polls_share_a_list_and_only_a_404_means_gone(cloud, sandbox):
     assert [call.status for call in sandbox.calls_to("GET", "/networks")] == [200, 404]
     for each in ids:
         await cloud.delete("network", f"/networks/{each}")
+
+
+async def test_polls_that_come_while_the_service_is_slow_share_its_next_call(clouds, cloud, sandbox):
+    ids = [(await make(cloud, "network"))["id"] for _ in range(4)]
+    slow, polls = sandbox.hold("GET", f"/networks/{ids[0]}"), []
+    for each in ids:
+        polls.append(asyncio.create_task(poll(clouds.open(None), each)))
+        await slow.reached.wait()
+        await cloud.get("network", "/subnets")  # so that no two begin in one turn of the loop
+
+    assert [network["id"] for network in await asyncio.gather(*polls[1:])] == ids[1:]  # though the first call hangs
+    slow.release()
+    assert (await polls[0])["id"] == ids[0]
+    assert len(sandbox.calls_to("GET", "/networks")) == 2
+
+
+@pytest.mark.parametrize("may_list", [True, False])
+async def test_after_a_delete_only_a_list_that_was_read_says_gone(cloud, sandbox, may_list):
+    lingering, *deleted = [(await make(cloud, "network"))["id"] for _ in range(3)]
+    for each in deleted:
+        await cloud.delete("network", f"/networks/{each}")
+    if not may_list:
+        sandbox.fail("GET", "/networks$", 403)
+    polls = (poll(cloud, each, deleted=True) for each in [lingering, *deleted])
+    found, *gone = await asyncio.gather(*polls, return_exceptions=True)
+    assert found["id"] == lingering and all(isinstance(each, Gone) for each in gone)
+    assert len(sandbox.calls_to("GET", "/networks")) == (1 if may_list else 4)
 
 
 async def test_a_token_that_keystone_has_forgotten_is_replaced_once_for_all_callers(cloud, sandbox):

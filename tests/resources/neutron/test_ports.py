@@ -11,6 +11,19 @@ def addresses(found):
     return [entry["ip_address"] for entry in found["fixed_ips"]]
 
 
+async def test_ports_are_ready_when_neutron_answers_and_are_seen_gone_together(stoker, sandbox):
+    ports = {f"port{index}": port() for index in range(12)}
+    stack = await stoker.create(hot({"mac": attr("port0", "mac_address")}, **ports, **small_network()))
+    assert not sandbox.calls_to("GET", "/ports")
+    assert await stack.outputs() == {"mac": sandbox.objects("ports")[await stack.physical_id("port0")]["mac_address"]}
+
+    sandbox.pace("ports", gone=0.3)
+    sandbox.delay("GET", "/ports", 0.1, times=None)
+    await stack.delete()
+    assert [call.status for call in sandbox.calls_to("DELETE", "/subnets/")] == [204]
+    assert len(sandbox.calls_to("GET", "/ports")) < len(ports)
+
+
 async def test_a_port_waits_for_the_subnets_of_its_network(stoker, cloud):
     outputs = {"cidr": attr("port", "subnets", 0, "cidr"), "network": attr("port", "network", "id")}
     stack = await stoker.create(hot(outputs, port=port(), **small_network()))
