@@ -91,7 +91,15 @@ async def test_postgres_on_another_machine_is_verified_unasked(connect, tmp_path
 def test_which_postgres_is_on_this_machine(monkeypatch):
     monkeypatch.delenv("PGSSLMODE", raising=False)
     monkeypatch.delenv("PGHOST", raising=False)
-    here = ["", "me@/db", "me:pw@localhost:1", "127.0.0.1,[::1]:1/db", "%2Frun%2Fpostgresql/db", "/db?host=/run/pg"]
+    here = [
+        "",
+        "me@/db",
+        "me:pw@localhost:1",
+        "127.0.0.1,localhost",
+        "[::1]:1/db",
+        "%2Frun%2Fpostgresql/db",
+        "/db?host=/run/pg",
+    ]
     elsewhere = [
         "db",
         "db?sslmode=prefer",
