@@ -61,6 +61,7 @@ class ResourceType:
     service: ClassVar[str | None] = None  # the catalog must list it, such as "network"
     effects: ClassVar[bool] = True  # steps reach outside, so intent is committed before they run
     landing_seconds: ClassVar[float] = 0  # how long to watch for a dead worker's create, where a second does harm
+    queued_seconds: ClassVar[float] = 0  # how long an accepted create may sit in a queue, with nothing to show for it
     holds_data: ClassVar[bool] = False  # never deleted to make room for its successor
     always_updates: ClassVar[bool] = False  # it is made from more than its properties, and an update mends it
     follows_updates: ClassVar[bool] = False  # it is updated after any update of what it is built on

@@ -141,8 +141,7 @@ async def _succeed(step: Step, row: Incarnation) -> None:
     step.announce(row, Status.COMPLETE)
     state.pending = None
     if row.action is Action.DELETE:
-        if state.sent:
-            twins.search_later(step, row)
+        twins.watch_after_delete(step, row)
         step.rows.remove(row)
         step.row, step.report.removed = None, row.id
 

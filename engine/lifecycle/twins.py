@@ -6,6 +6,7 @@ from dataclasses import replace
 from stoker.engine.binding.handles import handler_of
 from stoker.engine.lifecycle.step import Step
 from stoker.engine.lifecycle.waits import RETRY, wait, waited_for
+from stoker.engine.planning import typenames
 from stoker.resources.cloud import Refused
 from stoker.resources.outcomes import Conflict, Failed, Gone, NotYet, Transient
 from stoker.schemas.records import Flag, Incarnation
@@ -17,8 +18,16 @@ LONGEST_SEARCH = 60  # seconds that a refusal waits for one
 
 
 def search_later(step: Step, row: Incarnation, after: float | None = None) -> None:
-    payload = {"state": row.state.keepsake(), "keep": row.physical_id}
+    since = step.task.payload["since"] if step.task.kind is TaskKind.TWIN else step.now
+    payload = {"state": row.state.keepsake(), "keep": row.physical_id, "since": since}
     step.spawn(TaskKind.TWIN, row, payload, step.engine.settings.twin_seconds if after is None else after)
+
+
+def watch_after_delete(step: Step, row: Incarnation) -> None:
+    """The object of a create that was unanswered, or that its service only queued, may outlive its row."""
+    handler = typenames.handler_of(row.state.kind)
+    if row.state.sent or (row.physical_id and not row.state.configured and handler and handler.queued_seconds):
+        search_later(step, replace(row, physical_id=None))
 
 
 async def suspect(step: Step, notes: JsonMap, error: Failed) -> None:
@@ -53,15 +62,23 @@ async def search(step: Step) -> None:
     sought = step.unstored(step.task.payload["state"], step.task.payload["keep"])
     handed_over = Flag.ABANDON in step.stack.flags or sought.state.deletion_policy == "Retain"
     if row or sought.physical_id or not handed_over:  # else there is no telling which of them was handed over
-        await remove_twins(step, sought)
+        await remove_twins(step, sought, row)
+    keep = sought.physical_id or (row.physical_id if row else None)  # which may be handed over before the next
+    again = replace(sought, id=step.task.resource_id or 0, physical_id=keep)
+    age = step.now - step.task.payload["since"]
     if step.task.wakes:  # it was brought forward, and a twin may yet come
-        search_later(step, replace(sought, id=step.task.resource_id or 0))
+        search_later(step, again)
+    elif age < handler_of(sought).queued_seconds:  # so a twin lives no longer than it was late
+        search_later(step, again, after=age)
 
 
-async def remove_twins(step: Step, row: Incarnation) -> None:
-    """Delete what bears the incarnation's token and is held by none."""
-    handler = handler_of(row)
-    marked = await handler.marked(step.draft(row, Action.DELETE))
+async def remove_twins(step: Step, row: Incarnation, live: Incarnation | None = None) -> None:
+    """Delete what bears the incarnation's token and is held by none.
+
+    If `row` is only a keepsake, the `live` one may since have noted in its data which further objects are its own.
+    """
+    handler, draft = handler_of(row), step.draft(row, Action.DELETE)
+    marked = await handler.marked(replace(draft, data=draft.data | live.state.data) if live else draft)
     twins = [each for each in marked if each != row.physical_id and not await step.engine.reads.holders(each)]
     for twin in twins:
         with suppress(Gone):

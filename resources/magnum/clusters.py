@@ -30,6 +30,7 @@ class Cluster(MagnumType):
     path, plural = "/clusters", "clusters"
     list_path = "/clusters/detail"
     holds_data = True
+    queued_seconds = 24 * 3600  # the message outlasts a conductor that is down
     marker = InMetadata("labels")
     states = STATES
     wire = {"cluster_template": "cluster_template_id"}

@@ -1,3 +1,5 @@
+import pytest
+
 from stoker.resources.magnum import clusters
 from tests.support.optional import drifted, ref, writer
 from tests.support.waiting import eventually
@@ -92,6 +94,38 @@ async def test_a_late_twin_of_a_named_cluster_is_removed(start_stoker, sandbox, 
     await stack.wait("CREATE_COMPLETE")
     kept = await stack.physical_id("cluster")
     await eventually(lambda: namesakes() == [kept])
+
+
+async def searched(sandbox, times):
+    before = len(sandbox.calls_to("GET", "/clusters/detail"))
+    await eventually(lambda: len(sandbox.calls_to("GET", "/clusters/detail")) >= before + times)
+
+
+@pytest.mark.parametrize("answered", [True, False])
+async def test_a_cluster_that_is_stored_long_after_its_stack_has_gone_is_removed(
+    start_stoker, sandbox, names, monkeypatch, answered
+):
+    stoker = await start_stoker(twin_seconds=0.1, sweep_seconds=0.05)
+    monkeypatch.setattr(clusters, "CONDUCTOR_SECONDS", 0)
+    monkeypatch.setattr(clusters.Cluster, "queued_seconds", 10)
+    sandbox.pace("container_clusters", ready=3600)
+    if not answered:  # so a second is asked for, and the first one's id is never known
+        sandbox.drop_reply("POST", "/container-infra/clusters$")
+    model = cluster(names)["resources"]["model"]["properties"]
+    model = await (await stoker.create(template(model=("ClusterTemplate", model)))).physical_id("model")
+    stack = await stoker.create(template(cluster=("Cluster", {"cluster_template": model})), expect="CREATE_FAILED")
+    await stack.delete(expect="DELETE_FAILED")
+    await stack.delete()
+    await searched(sandbox, 2)
+
+    def queued():
+        return [each for each in sandbox.objects("container_clusters").values() if each["cluster_template_id"] == model]
+
+    assert len(queued()) == (1 if answered else 2)
+    sandbox.pace("container_clusters")
+    for each in queued():
+        each["status"] = "CREATE_IN_PROGRESS"
+    await eventually(lambda: not queued())
 
 
 async def test_a_template_is_found_by_name_beyond_the_first_page(stoker, sandbox, names, monkeypatch):
