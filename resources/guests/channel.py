@@ -27,7 +27,7 @@ async def open_mailbox(resource: Draft, transport: str, *, many: bool = False) -
 async def read_mailbox(host: Host, cloud: Cloud, mailbox: JsonMap) -> dict[str, Json]:
     """What has been left there, oldest first. A signal has the same key each time that it is read."""
     if "url" in mailbox:
-        return {str(number): body for number, body in enumerate(await swift.read(cloud, mailbox["url"]), 1)}
+        return await swift.read(cloud, mailbox["url"])
     return await zaqar.read(host.cloud_as, mailbox) if mailbox else {}
 
 

@@ -61,8 +61,8 @@ async def write(cloud: Cloud, url: str, document: JsonMap) -> None:
     await cloud.put(SERVICE, path_of(*await _place_of(cloud, url)), document)
 
 
-async def read(cloud: Cloud, url: str) -> list[Json]:
-    """Everything written to the URL's container, oldest first. A body that is not JSON counts as an empty one."""
+async def read(cloud: Cloud, url: str) -> dict[str, Json]:
+    """All writes to the URL's container by time and name, oldest first. A body that is not JSON counts as empty."""
     container, current = await _place_of(cloud, url)
     bodies: dict[tuple[str, str], Json] = {}  # by time and name, since an object and its copy are listed side by side
     for name, version in await _all_versions(cloud, container):
@@ -75,7 +75,7 @@ async def read(cloud: Cloud, url: str) -> list[Json]:
                 await cloud.put(SERVICE, path_of(container, f"{len(name):03x}{name}/{written}"), body)
             if name.startswith(current):
                 bodies[written, name] = body
-    return [bodies[key] for key in sorted(bodies)]
+    return {"/".join(key): bodies[key] for key in sorted(bodies)}
 
 
 async def clear(cloud: Cloud, url: str) -> None:

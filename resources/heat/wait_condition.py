@@ -6,13 +6,13 @@ from urllib.parse import parse_qs
 
 from stoker.resources.contract import Existing, ResourceType
 from stoker.resources.guests import channel, swift
-from stoker.resources.heat.wait_handle import DIALECTS, Dialect
+from stoker.resources.heat.wait_handle import DIALECTS, LETTER, Dialect
 from stoker.resources.host import Host
 from stoker.resources.outcomes import Failed
 from stoker.schemas.errors import Refusal
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.status import Action
-from stoker.schemas.values import Json, JsonMap
+from stoker.schemas.values import Json, JsonMap, select
 
 COUNT = Property("integer", "How many signals of success it takes.", default=1, update=True, range=(1, None))
 DATA = Attribute("string", "The data of each signal by its id, as JSON.", live=True)
@@ -85,6 +85,10 @@ async def _handle(resource: Existing) -> tuple[Host, Dialect]:
 
 
 def _record_all(dialect: Dialect, signals: JsonMap, letters: dict[str, Json]) -> None:
+    """A letter may be read many times. One without an id keeps the number that it got the first time."""
+    numbered = {signal.get(LETTER) for signal in signals.values()}
     for key, body in letters.items():
+        if key in numbered and select(body, (dialect.id,)) is None:
+            continue
         with suppress(Refusal):  # its sender is not here to be told
             dialect.record(signals, body, key)

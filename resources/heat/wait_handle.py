@@ -11,6 +11,8 @@ from stoker.schemas.errors import Refusal
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import Json, JsonMap
 
+LETTER = "letter"  # in a signal that was left in a mailbox: its key there
+
 
 @dataclass(frozen=True, slots=True)
 class Dialect:
@@ -22,19 +24,20 @@ class Dialect:
     data: str
     optional: bool  # whether they may be left out
 
-    def record(self, signals: JsonMap, body: Json, default_id: str | None = None) -> str:
+    def record(self, signals: JsonMap, body: Json, letter: str | None = None) -> str:
         """Add a signal, in place of any earlier one with its id, and say what it was."""
         if self.optional and isinstance(body, dict | None):
             number = next(number for number in count(len(signals) + 1) if str(number) not in signals)
             usual = {self.status: "SUCCESS", self.reason: f"Signal {number} received", self.data: None}
-            body = {self.id: default_id or number, **usual, **(body or {})}
+            body = {self.id: number, **usual, **(body or {})}
         keys = {self.id, self.status, self.reason, self.data}
         if not isinstance(body, dict) or body.keys() != keys or body[self.status] not in ("SUCCESS", "FAILURE"):
             raise Refusal(
                 f"Metadata format invalid: a signal has the keys {', '.join(sorted(keys))}, "
                 "and its status is SUCCESS or FAILURE."
             )
-        signals[str(body[self.id])] = {key: body[key] for key in (self.data, self.reason, self.status)}
+        signal = {key: body[key] for key in (self.data, self.reason, self.status)}
+        signals[str(body[self.id])] = signal | ({LETTER: letter} if letter else {})
         return f"status:{body[self.status]} reason:{body[self.reason]}"
 
 

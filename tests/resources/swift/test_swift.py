@@ -174,3 +174,27 @@ async def test_a_signal_is_not_counted_again_for_its_copy_in_the_archive(stoker,
     await stoker.ok("PUT", url, json={"data": "second"}, token=False)
     await stack.wait("CREATE_COMPLETE")
     assert json.loads((await stack.outputs())["data"]) == {"1": "first", "2": "second"}
+
+
+@pytest.mark.parametrize("late", [{"id": "named", "data": "late"}, {"data": "late"}])
+async def test_a_signal_that_is_listed_late_renumbers_no_other(stoker, sandbox, cloud, unversioned, late):
+    stack, url, container = await waiting(stoker, 3)
+    objects = sandbox.world.tables["containers"][f"{(await cloud.account()).project_id}{container}"]["objects"]
+
+    async def signal(name, body):
+        await stoker.ok("PUT", url.replace("?", f"-{name}?"), json=body, token=False)
+
+    async def counted():
+        return json.loads((await stack.resource("wait"))["attributes"]["data"])
+
+    async def has_the_late_one():
+        return "late" in (await counted()).values()
+
+    await cloud.put(SWIFT, f"{container}/other", late)  # no signal, until it is listed under a signal's name
+    await signal("b", {"data": "prompt"})
+    await heard(stack)
+    objects["message-a"] = objects.pop("other")
+    await eventually(has_the_late_one)
+    assert await counted() == {"1": "prompt", late.get("id", "2"): "late"}
+    await signal("c", {})
+    await stack.wait("CREATE_COMPLETE")
