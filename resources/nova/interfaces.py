@@ -7,10 +7,12 @@ someone else, and is left alone.
 """
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import replace
 
 from stoker.resources.contract import Draft, Existing
+from stoker.resources.markers import PREFIX
 from stoker.resources.neutron.base import MARKER
 from stoker.resources.neutron.ports import EXTRA_PROPERTIES, Port
 from stoker.resources.nova import addresses, networks
@@ -90,6 +92,18 @@ async def discard_ports(resource: Draft, *, only_free: bool = False) -> None:
     for port in await _made_ports(resource):
         if not (port["device_id"] and (only_free or port["id"] in named)):
             await _delete_port(resource, port["id"])
+
+
+async def inherit_ports(resource: Existing) -> None:
+    """A server that is imported comes without its data. The ports that were made for it bear the token in its tags."""
+    if LINKS in resource.data:
+        return
+    tags = (await resource.cloud.get("compute", f"/servers/{resource.id}", version="2.26"))["server"]["tags"]
+    named = {entry.get("port") for entry in networks.entries_of(resource.properties)}
+    for token in (tag.removeprefix(PREFIX) for tag in tags if re.fullmatch(f"{PREFIX}[0-9a-f]{{32}}", tag)):
+        attached = await resource.cloud.list("network", "/ports", "ports", query={"device_id": resource.id})
+        own = [port["id"] for port in attached if MARKER.marks(port, token) and port["id"] not in named]
+        resource.data.setdefault(MADE_PORTS, []).extend(own)
 
 
 def _links(resource: Existing) -> list[JsonMap]:

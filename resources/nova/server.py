@@ -158,6 +158,8 @@ class Server(GuestServer, RestType):
     async def observe(self, resource: Existing) -> JsonMap:
         server = await self.fetch(resource)
         self.judge(resource, server)
+        if resource.action is Action.ADOPT:
+            await interfaces.inherit_ports(resource)
         stored = {name: self.attribute_of(resource, server, name) for name, a in self.attributes.items() if not a.live}
         return stored | await addresses.address_attributes(resource, server)
 

@@ -85,6 +85,19 @@ async def test_an_imported_object_is_brought_to_its_definition_and_then_belongs_
     assert await surviving(cloud, network) == set()
 
 
+async def test_an_imported_server_takes_the_port_that_was_made_for_it_along(stoker, cloud, names):
+    def server(policy=None):
+        given = {"image": names.image, "flavor": names.flavor, "networks": [{"subnet": ref("subnet")}]}
+        return template(net=net(), subnet=subnet(), server=resource("OS::Nova::Server", policy=policy, **given))
+
+    stack = await stoker.create(server("Retain"))
+    made = await objects(stack)
+    await stack.update(template(net=net(), subnet=subnet()))
+    await apply(stack, server(), imports={"server": made["server"]})
+    await stack.delete()
+    assert await surviving(cloud, made["net"]) == set()
+
+
 async def test_an_import_belongs_to_the_stack_only_once_its_update_has_succeeded(stoker, cloud):
     owned, lent = [(await cloud.post("network", "/networks", {"network": {}}))["network"]["id"] for _ in range(2)]
     stack = await stoker.create(template())
