@@ -25,7 +25,7 @@ class TroveCollection(Collection):
 
 class Instances(TroveCollection):
     table, path, envelope, plural = "database_instances", "/instances", "instance", "instances"
-    required, updatable = ("name",), ("name", "configuration")
+    required, updatable = ("name",), ("name", "configuration", "access")
 
     def add_routes(self) -> None:
         super().add_routes()
@@ -36,6 +36,16 @@ class Instances(TroveCollection):
         self.service.route("PUT", "/instances/{id}/users", self._set_passwords)
         self.service.route("PUT", "/instances/{id}/users/{name}/databases", self._set_access)
         self.service.route("DELETE", "/instances/{id}/users/{name}/databases/{database}", self._set_access)
+
+    def create(self, caller: Caller, fields: JsonMap) -> JsonMap:
+        """Of several replicas, the answer shows only the last."""
+        if (count := fields.pop("replica_count", 1)) < 2:
+            return super().create(caller, fields)
+        if "replica_of" not in fields:
+            raise Refuse(400, "Only replicas have a count.")
+        for number in range(1, count + 1):
+            made = super().create(caller, fields | {"name": f"{fields['name']}-{number}"})
+        return made
 
     def on_create(self, caller: Caller, new: JsonMap) -> None:
         if "replica_of" in new:
@@ -59,7 +69,9 @@ class Instances(TroveCollection):
     def on_update(self, caller: Caller, found: JsonMap, changes: JsonMap) -> None:
         """The name is stored first. A change that names no configuration group detaches the one that it has."""
         found["name"] = changes.get("name", found["name"])
-        if "configuration" not in changes:
+        if "access" in changes:
+            self.later(found, access={"is_public": False, "allowed_cidrs": []} | changes.pop("access"))
+        elif "configuration" not in changes:
             found.pop("configuration", None)
         elif "configuration" in found:
             raise Refuse(400, "The instance has a configuration group already.")

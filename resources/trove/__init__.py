@@ -1,3 +1,3 @@
 """Trove: database servers, alone or in clusters."""
 
-TYPES = {"OS::Trove::Cluster": "cluster:Cluster", "OS::Trove::Instance": "instance:Instance"}
+TYPES = {"OS::Trove::Cluster": "cluster:Cluster", "OS::Trove::Instance": "replicas:Replicated"}

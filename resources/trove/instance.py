@@ -51,7 +51,9 @@ class Instance(RestType):
         "availability_zone": base.ZONE,
         "restore_point": Property("string", "The id of a backup to fill it from."),
         "replica_of": Property("string", "The id of the instance that it follows, and takes its datastore from."),
-        "replica_count": Property("integer", "Only 1. For more replicas, put the resource in a group."),
+        "replica_count": Property(
+            "integer", "How many replicas to make. Their names are numbered, and the last gives the id and attributes."
+        ),
     }
     attributes = {
         "hostname": Attribute("string", "Its name in DNS or, where Trove has no DNS, its first address."),
@@ -64,8 +66,6 @@ class Instance(RestType):
             yield "datastore_version needs a datastore_type."
         if given(properties, "replica_of") and given(properties, "databases", "users"):
             yield "A replica has the databases and users of its source, and takes none of its own."
-        if isinstance(count := properties.get("replica_count"), int) and count > 1:
-            yield "A replica_count above 1 makes instances whose ids Trove does not tell. Use a group of replicas."
         if is_known(databases := properties["databases"]):
             used = (user["databases"] for user in entries(properties["users"]) if is_known(user["databases"]))
             if missing := set().union(*used) - {each["name"] for each in databases}:
