@@ -2,24 +2,23 @@
 
 from collections.abc import Iterable
 
+from stoker.resources.aws.database_access import PORT, Guarded
 from stoker.resources.aws.facade import Facade
 from stoker.resources.contract import Existing
 from stoker.resources.neutron.base import given
-from stoker.resources.trove.instance import Instance
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import UNKNOWN, JsonMap
-
-PORT = "3306"
 
 
 class DBInstance(Facade):
     description = "A MySQL server from Trove, with one database and one user."
-    service, behind = "database", Instance()
-    holds_data = True
+    service, behind = "database", Guarded()
+    holds_data = follows_updates = True
     counterparts = {
         "AllocatedStorage": "size",
         "DBInstanceClass": "flavor",
         "DBName": "databases",
+        "DBSecurityGroups": "security_groups",
         "MasterUsername": "users",
         "MasterUserPassword": "users",
     }
@@ -32,8 +31,16 @@ class DBInstance(Facade):
         "DBName": Property("string", "The database.", required=True),
         "MasterUsername": Property("string", "The user, who may use only that database.", required=True, update=True),
         "MasterUserPassword": Property("string", "The user's password.", required=True, update=True, secret=True),
-        "Port": Property("string", "Trove lets nobody choose another.", default=PORT, allowed=(PORT,)),
-        "DBSecurityGroups": Property("list", "It must be empty: Trove makes the security group."),
+        "Port": Property(
+            "string", f"As in Heat, MySQL listens on {PORT} whatever this is.", default=str(PORT), update=True
+        ),
+        "DBSecurityGroups": Property(
+            "list",
+            f"Neutron's security groups. Only the IPv4 addresses that they let in on port {PORT} may connect. Their "
+            "rules are read when it is made or updated, which it is after any update of a group of its stack.",
+            update=True,
+            items=Property("string", refers_to="neutron.security_group"),
+        ),
         "KeyName": Property("string", "It must be empty: Trove lets nobody log in to the server."),
     }
     attributes = {
@@ -46,8 +53,8 @@ class DBInstance(Facade):
         return properties | {"DBInstanceClass": size.removeprefix("db.")} if isinstance(size, str) else properties
 
     def validate(self, properties: JsonMap) -> Iterable[str]:
-        for name in given(properties, "DBSecurityGroups", "KeyName"):
-            yield f"{name} must be empty: Trove has no counterpart."
+        if given(properties, "KeyName"):
+            yield "KeyName must be empty: Trove's API takes no key pair."
 
     def reshaped(self, known: JsonMap) -> JsonMap:
         database, user, password = (
@@ -60,4 +67,4 @@ class DBInstance(Facade):
         }
 
     def shown(self, resource: Existing, attributes: JsonMap) -> JsonMap:
-        return {"Endpoint.Address": attributes["hostname"], "Endpoint.Port": PORT}
+        return {"Endpoint.Address": attributes["hostname"], "Endpoint.Port": str(PORT)}

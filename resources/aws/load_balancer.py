@@ -9,7 +9,7 @@ from stoker.resources.contract import Draft, Existing
 from stoker.resources.heat.balancing import ANY_BALANCER, pool_member
 from stoker.resources.heat.group import child_of, member_definition
 from stoker.resources.lookups import resolve
-from stoker.resources.neutron.base import entries, given
+from stoker.resources.neutron.base import entries
 from stoker.resources.octavia.base import PORTS, SERVICE
 from stoker.resources.octavia.pools import HealthMonitor
 from stoker.resources.outcomes import Failed, NotYet
@@ -25,7 +25,12 @@ LISTENER = {
     "PolicyNames": no_counterpart("list"),
 }
 HEALTH_CHECK = {
-    "Target": Property("string", "Such as HTTP:80/health.", required=True, pattern=r"TCP:\d+|HTTPS?:\d+(?:/.*)?"),
+    "Target": Property(
+        "string",
+        "Such as HTTP:80/health. SSL is checked as TCP.",
+        required=True,
+        pattern=r"(?:TCP|SSL):\d+|HTTPS?:\d+(?:/.*)?",
+    ),
     "Interval": Property("integer", "The seconds between checks.", required=True),
     "Timeout": Property("integer", "The seconds that one may take.", required=True),
     "HealthyThreshold": Property("integer", "The passes that bring an instance back.", required=True, range=(1, 10)),
@@ -57,7 +62,12 @@ class LoadBalancer(Composite):
             length=(None, 1),
             items=Property("string", refers_to="neutron.subnet"),
         ),
-        "SecurityGroups": Property("list", "It must be empty: Octavia opens the listeners' ports.", update=True),
+        "SecurityGroups": Property(
+            "list",
+            "They decide who reaches it, and need Octavia 2.29. Without any, the listeners' ports are open to all.",
+            update=True,
+            items=Property("string", refers_to="neutron.security_group"),
+        ),
         "AppCookieStickinessPolicy": no_counterpart("string"),
         "LBCookieStickinessPolicy": no_counterpart("string"),
     }
@@ -74,8 +84,6 @@ class LoadBalancer(Composite):
         ports = [each["LoadBalancerPort"] for each in listeners if is_known(each["LoadBalancerPort"])]
         if len(set(ports)) < len(ports):
             yield "Two listeners have the same LoadBalancerPort."
-        if given(properties, "SecurityGroups"):
-            yield "SecurityGroups must be empty: Octavia opens the listeners' ports itself."
         if (check := properties.get("HealthCheck")) and is_known(check) and check["Interval"] < check["Timeout"]:
             yield "The health check's Timeout is longer than its Interval."
 
@@ -91,7 +99,8 @@ class LoadBalancer(Composite):
 
     def goal(self, outline: Outline) -> Child:
         data, check = outline.data, outline.properties.get("HealthCheck")
-        parts = {"balancer": _part("LoadBalancer", vip_subnet=data["subnet"])}
+        groups = outline.properties.get("SecurityGroups") or None  # an older Octavia refuses even an empty list
+        parts = {"balancer": _part("LoadBalancer", vip_subnet=data["subnet"], vip_sg_ids=groups)}
         for listener in outline.properties["Listeners"]:
             port, protocol = listener["LoadBalancerPort"], listener["Protocol"]
             pool = {"get_resource": f"pool-{port}"}
@@ -154,7 +163,7 @@ def _part(kind: str, **properties: Json) -> JsonMap:
 def _target(check: JsonMap) -> tuple[str, int, str]:
     protocol, _, place = check["Target"].partition(":")
     port, _, path = place.partition("/")
-    return protocol, int(port), f"/{path}"
+    return "TCP" if protocol == "SSL" else protocol, int(port), f"/{path}"
 
 
 def _monitor(pool: Json, check: JsonMap) -> JsonMap:

@@ -40,7 +40,8 @@ class SecurityGroup(Facade):
         for name in DIRECTIONS:
             for rule in base.entries(properties.get(name)):
                 yield from unsupported(RULE, rule)
-                yield from base.conflicts(rule, "CidrIp", "SourceSecurityGroupId", "SourceSecurityGroupName")
+                for group in "SourceSecurityGroupId", "SourceSecurityGroupName":
+                    yield from base.conflicts(rule, "CidrIp", group)
                 if not rule.get("IpProtocol") and any(rule.get(end, "") not in ANY for end in ("FromPort", "ToPort")):
                     yield "A rule with FromPort or ToPort needs an IpProtocol."
 

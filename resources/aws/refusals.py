@@ -1,4 +1,4 @@
-"""Properties that CloudFormation has and OpenStack has not. They are declared, so as to be refused by name."""
+"""Properties of CloudFormation's that Heat declares only to refuse them by name, as Stoker does."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,7 @@ from stoker.schemas.properties import Property, Schema, ValueType
 
 
 def no_counterpart(kind: ValueType) -> Property:
-    return Property(kind, "OpenStack has no counterpart, so it is refused.", support="unsupported")
+    return Property(kind, "Refused, as in Heat.", support="unsupported")
 
 
 def unsupported(schema: Schema, values: object) -> Iterable[str]:

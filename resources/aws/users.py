@@ -1,15 +1,17 @@
-"""IAM users and keys. No user is made in Keystone: a key is a guest's credential, which reads its stack's metadata."""
+"""IAM users and keys. A key is a guest's credential, and only a user with a password is made in Keystone."""
 
 from collections.abc import Iterable
 
 from stoker.resources.aws.refusals import no_counterpart, unsupported
 from stoker.resources.contract import Draft, Existing, ResourceType
+from stoker.resources.guests import users
 from stoker.resources.guests.credentials import MAY_READ
 from stoker.resources.outcomes import Failed
 from stoker.schemas.properties import Attribute, Property
-from stoker.schemas.values import Json, JsonMap
+from stoker.schemas.values import Json, JsonMap, select
 
 POLICY, USER = "policy", "user"  # in `data`: the resources that each allows. For a user, None is all
+LOGIN = "login"  # there too: the name of the user in Keystone, from before that is made
 
 
 class AccessPolicy(ResourceType):
@@ -24,21 +26,36 @@ class AccessPolicy(ResourceType):
 
 class User(ResourceType):
     description = "Says what its keys may read. With no AccessPolicy, that is every resource of the stack."
-    effects = False
     properties = {
         "Path": Property("string", "Ignored, as in Heat."),
         "Groups": Property("list", "Ignored, as in Heat."),
         "LoginProfile": Property(
             "map",
-            "Refused, since there is no Keystone user to log in as.",
-            fields={"Password": Property("string", secret=True)},
-            support="unsupported",
+            "Makes a user in Keystone, whose name is the reference and whose id is the physical id.",
+            fields={"Password": Property("string", "What it logs in with, to an empty project.", secret=True)},
         ),
         "Policies": Property("list", "Refs of OS::Heat::AccessPolicy resources. As in Heat, documents are ignored."),
     }
 
-    def validate(self, properties: JsonMap) -> Iterable[str]:
-        return unsupported(self.properties, properties)
+    def reference(self, resource: Existing) -> Json:
+        return resource.data.get(LOGIN, resource.id)
+
+    async def create(self, resource: Draft) -> str:
+        if not (password := select(resource.properties, ("LoginProfile", "Password"))):
+            return resource.physical_name
+        name = resource.data.setdefault(LOGIN, resource.physical_name[-255:])
+        await resource.checkpoint()
+        return str((await users.make(resource, name, password))["user_id"])
+
+    async def suspend(self, resource: Existing) -> None:
+        await _enable(resource, False)
+
+    async def resume(self, resource: Existing) -> None:
+        await _enable(resource, True)
+
+    async def discard(self, resource: Draft) -> None:
+        if LOGIN in resource.data:
+            await users.remove(resource, resource.data[LOGIN])
 
     async def observe(self, resource: Existing) -> JsonMap:
         if USER not in resource.data:
@@ -73,6 +90,11 @@ class AccessKey(ResourceType):
 
     async def attribute(self, resource: Existing, name: str) -> Json:
         return (await resource.host.guest()).secret if name == "SecretAccessKey" else resource.properties.get(name)
+
+
+async def _enable(user: Existing, enabled: bool) -> None:
+    if LOGIN in user.data:
+        await user.host.cloud_as(None).request("PATCH", "identity", f"/users/{user.id}", {"user": {"enabled": enabled}})
 
 
 async def _data_of(resource: Draft, reference: str, kind: str) -> Json:

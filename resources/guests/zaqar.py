@@ -6,18 +6,16 @@ empty project of its own, which Stoker's account makes, and Stoker reaches the q
 
 import uuid
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TypeAlias
 
 from stoker.resources.cloud import Cloud
 from stoker.resources.contract import Draft
-from stoker.resources.outcomes import Failed, Gone
+from stoker.resources.guests import users
 from stoker.schemas.values import Json, JsonMap
 
 CloudAs: TypeAlias = Callable[[JsonMap | None], Cloud]
 
 SERVICE = "messaging"
-GUEST_ROLE = "heat_stack_user"  # allows nothing in other services, and clouds that ran Heat have it
 MESSAGE_SECONDS = 3600
 PAGE = 20  # the most that Zaqar gives at once by default
 CLIENT = {"Client-ID": str(uuid.uuid5(uuid.NAMESPACE_OID, "stoker"))}
@@ -26,19 +24,13 @@ CLIENT = {"Client-ID": str(uuid.uuid5(uuid.NAMESPACE_OID, "stoker"))}
 async def open_queue(resource: Draft) -> JsonMap:
     """The settings with which an agent logs in and finds the queue."""
     await resource.cloud.endpoint(SERVICE)
-    own = resource.host.cloud_as(None)
-    account = await own.account()
-    if not (roles := await own.list("identity", "/roles", "roles", query={"name": GUEST_ROLE})):
-        raise Failed(f"The Zaqar transports need a role named {GUEST_ROLE} in Keystone.")
+    account = await resource.host.cloud_as(None).account()
     if "zaqar" not in resource.data:
         resource.data["zaqar"] = {"password": uuid.uuid4().hex}
         await resource.checkpoint()
     password = resource.data["zaqar"]["password"]
-    named = {"name": _name(resource), "domain_id": account.project_domain_id}
-    project = await _ensure(own, "project", named)
-    user = await _ensure(own, "user", named, password=password)
-    await own.put("identity", f"/projects/{project}/users/{user}/roles/{roles[0]['id']}")
-    queue = {"user_id": user, "project_id": project, "password": password, "queue_id": resource.token}
+    user = await users.make(resource, users.usual_name(resource), password)
+    queue = user | {"password": password, "queue_id": resource.token}
     queue = resource.data["zaqar"] = queue | {"auth_url": account.auth_url, "region_name": account.region}
     await resource.checkpoint()
     await _as_guest(resource.host.cloud_as, queue).put(SERVICE, _path(queue), {}, headers=CLIENT)
@@ -69,29 +61,14 @@ async def remove(cloud_as: CloudAs, queue: JsonMap, ids: list[str]) -> None:
 async def close(resource: Draft) -> None:
     if not (queue := resource.data.get("zaqar")):
         return
-    own = resource.host.cloud_as(None)
-    named = {"name": _name(resource), "domain_id": (await own.account()).project_domain_id}
-    users = await own.list("identity", "/users", "users", query=named)
-    if users and "queue_id" in queue:
+    name = users.usual_name(resource)
+    if "queue_id" in queue and await users.exists(resource, name):
         await _as_guest(resource.host.cloud_as, queue).delete(SERVICE, _path(queue), headers=CLIENT)
-    projects = await own.list("identity", "/projects", "projects", query=named)
-    for path in [f"/users/{user['id']}" for user in users] + [f"/projects/{project['id']}" for project in projects]:
-        with suppress(Gone):
-            await own.delete("identity", path)
-
-
-async def _ensure(cloud: Cloud, kind: str, named: JsonMap, **more: str) -> str:
-    """The name holds the incarnation's token, so whatever bears it was made by an earlier try."""
-    found = await cloud.list("identity", f"/{kind}s", f"{kind}s", query=named)
-    return str((found[0] if found else (await cloud.post("identity", f"/{kind}s", {kind: named | more}))[kind])["id"])
+    await users.remove(resource, name)
 
 
 def _as_guest(cloud_as: CloudAs, queue: JsonMap) -> Cloud:
     return cloud_as({"user_id": queue["user_id"], "password": queue["password"], "project": queue["project_id"]})
-
-
-def _name(resource: Draft) -> str:
-    return f"stoker-guest-{resource.token}"
 
 
 def _path(queue: JsonMap) -> str:

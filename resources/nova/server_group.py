@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from stoker.resources.contract import Draft
 from stoker.resources.rest import RestType
 from stoker.schemas.properties import Property
-from stoker.schemas.values import JsonMap, is_known, select
+from stoker.schemas.values import JsonMap, select
 
 
 class ServerGroup(RestType):
@@ -17,7 +17,7 @@ class ServerGroup(RestType):
         "name": Property("string", "The group's name."),
         "policies": Property(
             "list",
-            "The group's policy, as a list of one.",
+            "The group's policy. As in Heat, only the first counts.",
             default=["anti-affinity"],
             items=Property("string", allowed=["anti-affinity", "affinity", "soft-anti-affinity", "soft-affinity"]),
         ),
@@ -29,9 +29,8 @@ class ServerGroup(RestType):
     }
 
     def validate(self, properties: JsonMap) -> Iterable[str]:
-        policies = properties["policies"]
-        if isinstance(policies, list) and is_known(policies) and len(set(policies)) != 1:
-            yield "A server group has exactly one policy."
+        if properties["policies"] == []:
+            yield "A server group needs a policy."
 
     def to_wire(self, resource: Draft, properties: JsonMap) -> JsonMap:
         body = super().to_wire(resource, properties) | {"policy": properties["policies"][0]}

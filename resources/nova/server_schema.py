@@ -28,7 +28,7 @@ PROPERTIES: Schema = {
     "admin_user": Property("string", "Ignored: the image decides the user's name.", support="hidden"),
     "availability_zone": Property("string", "The zone to run in."),
     "scheduler_hints": Property("map", "Hints for Nova's choice of a host, such as a server group."),
-    "reservation_id": Property("string", "Refused, since Nova chooses this itself."),
+    "reservation_id": Property("string", "Refused: Nova's API has no such field, and Heat fails to create the server."),
     "networks": NETWORKS,
     "security_groups": Property("list", "Names or ids of groups, for the ports that the server makes.", default=[]),
     **DISK_PROPERTIES,

@@ -22,6 +22,12 @@ class LoadBalancer(Provisioned):
         "provider": Property("string", "Octavia's driver."),
         "vip_address": Property("string", "Its address, if a particular one is wanted.", custom="ip_addr"),
         "vip_subnet": Property("string", "The subnet of its address.", required=True, refers_to="neutron.subnet"),
+        "vip_sg_ids": Property(
+            "list",
+            "Security groups that take the place of the listeners' own rules. It needs Octavia 2.29. Heat lacks it.",
+            update=True,
+            items=Property("string", refers_to="neutron.security_group"),
+        ),
         "admin_state_up": ADMIN_STATE,
         "tenant_id": PROJECT,
         "flavor": Property("string", "Its size and layout.", refers_to="octavia.flavor"),

@@ -10,17 +10,28 @@ CHANGEABLE = ("name", "description", "admin_state_up", "tags")
 class Balancers(Provisioned):
     table, path, envelope = BALANCERS, "/lbaas/loadbalancers", "loadbalancer"
     required = ("vip_subnet_id",)
-    defaults = {"provider": "amphora", "flavor_id": None, "availability_zone": None}
+    defaults = {"provider": "amphora", "flavor_id": None, "availability_zone": None, "vip_sg_ids": []}
     children = {"listeners": "_balancer", "lb_pools": "_balancer"}
-    updatable = CHANGEABLE
+    updatable = (*CHANGEABLE, "vip_sg_ids")
 
     def on_create(self, caller: Caller, new: JsonMap) -> None:
+        self._check_groups(caller, new)
         subnet = self.world.collections["subnets"].get(caller, new["vip_subnet_id"])
         address = {"subnet_id": subnet["id"]} | ({"ip_address": new["vip_address"]} if new.get("vip_address") else {})
         wanted = {"network_id": subnet["network_id"], "fixed_ips": [address], "name": f"octavia-lb-{new['id']}"}
         port = self.world.collections["ports"].create(caller, wanted | {"device_owner": "Octavia"})
         new.update(_balancer=new["id"], vip_port_id=port["id"], vip_address=port["fixed_ips"][0]["ip_address"])
         self.begin(new, "PENDING_CREATE")
+
+    def on_update(self, caller: Caller, found: JsonMap, changes: JsonMap) -> None:
+        self._check_groups(caller, changes)
+        super().on_update(caller, found, changes)
+
+    def _check_groups(self, caller: Caller, fields: JsonMap) -> None:
+        groups = self.world.collections["security_groups"]
+        for group in fields.get("vip_sg_ids", ()):
+            if not any(groups.visible(caller, each) for each in groups.all(id=group)):
+                raise Refuse(400, f"There is no security group {group}.")
 
     def handle_delete(self, call: Call) -> Json:
         found = self.target(call)

@@ -29,7 +29,7 @@ async def test_a_type_keeps_to_the_contract(name, cloud, trial, names):
         if example.simulated:
             pytest.skip("needs the sandbox")
         types = {name, *(need["type"] for need in Definitions(name, example).around.values())}
-        for service in filter(None, (find_type(each).service for each in types)):
+        for service in filter(None, (example.uses, *(find_type(each).service for each in types))):
             await require(cloud, service, admin=example.admin)
         if example.extension and not await exists(cloud, "network", f"/extensions/{example.extension}"):
             pytest.skip(f"Neutron lacks {example.extension}")

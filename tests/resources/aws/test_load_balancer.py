@@ -91,8 +91,28 @@ async def test_instances_come_and_go_in_place(stoker, sandbox, names):
     await stack.delete()
 
 
-async def test_security_groups_are_refused_rather_than_ignored(stoker):
-    assert "SecurityGroups" in await stoker.refusal(hot(front=balancer(SecurityGroups=["default"])))
+async def test_security_groups_guard_it_from_the_start_and_change_in_place(stoker, sandbox):
+    def guarded(*groups):
+        group = aws("EC2::SecurityGroup", GroupDescription="web")
+        front = balancer(Subnets=[ref("subnet")], SecurityGroups=[*map(ref, groups)])
+        return hot(one=group, two=group, front=front, **network())
+
+    stack = await stoker.create(guarded("one"))
+    [front] = await parts(stack, sandbox, "loadbalancers")
+    assert front["vip_sg_ids"] == [await stack.physical_id("one")] and not sandbox.calls_to(
+        "PUT", "/lbaas/loadbalancers"
+    )
+    await stack.update(guarded("two"))
+    assert front["vip_sg_ids"] == [await stack.physical_id("two")]
+    await stack.update(guarded())
+    assert front["vip_sg_ids"] == [] and await parts(stack, sandbox, "loadbalancers") == [front]
+    await stack.delete()
+
+
+async def test_a_health_check_of_ssl_is_one_of_tcp(stoker, sandbox):
+    front = balancer(Subnets=[ref("subnet")], HealthCheck=CHECK | {"Target": "SSL:443"})
+    stack = await stoker.create(hot(front=front, **network()))
+    assert [each["type"] for each in await parts(stack, sandbox, "healthmonitors")] == ["TCP"]
 
 
 async def test_without_subnets_it_takes_the_only_one_that_the_project_has(start_stoker, sandbox, tmp_path, monkeypatch):

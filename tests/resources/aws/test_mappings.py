@@ -105,7 +105,6 @@ async def test_what_an_instance_cannot_do_is_refused_by_name(stoker, names, give
     ("named", "kind", "given"),
     [
         ("Tags", "EC2::VPC", {"Tags": [{"Key": "a", "Value": "b"}]}),
-        ("LoginProfile", "IAM::User", {"LoginProfile": {"Password": "open sesame"}}),
         ("IpProtocol", "EC2::SecurityGroup", {"GroupDescription": "a", "SecurityGroupIngress": [{"FromPort": 22}]}),
         (
             "CidrIp",
@@ -119,6 +118,17 @@ async def test_what_an_instance_cannot_do_is_refused_by_name(stoker, names, give
 )
 async def test_what_would_have_no_effect_is_refused_by_name(stoker, named, kind, given):
     assert named in await stoker.refusal(hot(it=aws(kind, **given)))
+
+
+async def test_of_a_rule_that_names_a_group_twice_the_id_counts(stoker, cloud):
+    rule = {"IpProtocol": "tcp", "SourceSecurityGroupId": ref("web"), "SourceSecurityGroupName": ref("other")}
+    group = aws("EC2::SecurityGroup", GroupDescription="a")
+    guarded = aws("EC2::SecurityGroup", GroupDescription="b", SecurityGroupIngress=[rule])
+    stack = await stoker.create(hot(web=group, other=group, db=guarded))
+    made = await cloud.get("network", f"/security-groups/{await stack.physical_id('db')}")
+    sources = {each["remote_group_id"] for each in made["security_group"]["security_group_rules"]}
+    assert sources == {None, await stack.physical_id("web")}
+    await stack.delete()
 
 
 @pytest.mark.parametrize("associated", [False, True])

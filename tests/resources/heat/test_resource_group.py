@@ -268,3 +268,12 @@ async def test_a_chain_makes_its_members_one_after_another(stoker):
     child, ids = await stack.child("group"), await members(stack)
     assert await stack.outputs() == {"second": "x", "refs": [ids[name] for name in "012"]}
     assert [(await child.resource(name))["required_by"] for name in "012"] == [["1"], ["2"], []]
+
+
+async def test_a_member_that_is_a_template_is_named_by_the_reference_that_it_gives_itself(stoker):
+    node = hot({"OS::stack_id": {"get_param": "address"}}) | {"parameters": {"address": {"type": "string"}}}
+    member, files = {"type": "node.yaml", "properties": {"address": "10.0.0.%index%"}}, {"node.yaml": json.dumps(node)}
+    stack = await stoker.create(group(3, member), files=files)
+    before = await members(stack)
+    await stack.update(group(2, member, remove=["10.0.0.1"]), files=files)
+    assert await members(stack) == {name: before[name] for name in "02"}

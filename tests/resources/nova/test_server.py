@@ -313,8 +313,14 @@ async def test_a_server_takes_as_many_tags_as_nova_allows(stoker, cloud, names):
 
 async def test_what_nova_has_no_place_for_is_refused(stoker, names):
     assert "reservation_id" in await stoker.refusal(template(web=server(names, reservation_id="r-12345678")))
-    group = resource("Nova::ServerGroup", policies=["affinity", "soft-anti-affinity"])
-    assert "exactly one policy" in await stoker.refusal(template(group=group))
+    assert "needs a policy" in await stoker.refusal(template(group=resource("Nova::ServerGroup", policies=[])))
+
+
+async def test_of_several_policies_a_server_group_takes_the_first(stoker, cloud):
+    stack = await stoker.create(template(group=resource("Nova::ServerGroup", policies=["affinity", "soft-affinity"])))
+    shown = await cloud.get("compute", f"/os-server-groups/{await stack.physical_id('group')}", version="2.64")
+    assert shown["server_group"]["policy"] == "affinity"
+    await stack.delete()
 
 
 async def test_a_server_boots_with_files_local_disks_and_a_tagged_interface(stoker, cloud, names):

@@ -90,7 +90,7 @@ async def test_a_replica_follows_a_source_with_a_fixed_address_and_goes_first(st
 
 async def test_what_trove_cannot_do_is_refused_before_anything_is_made(stoker, sandbox):
     assert "no longer takes a port" in await stoker.refusal(server(networks=[{"port": "p"}]))
-    assert "replica_count" in await stoker.refusal(server(replica_of="other", replica_count=2))
+    assert "replica_count" in await stoker.refusal(server(replica_count=2))
     assert "not among the databases" in await stoker.refusal(server(users=[user("ann", "secret", "shop")]))
 
 
@@ -110,6 +110,7 @@ async def test_a_cluster_is_as_healthy_as_its_members(stoker, sandbox):
 async def test_an_rds_instance_is_a_trove_instance(stoker, sandbox):
     def rds(password):
         given = {"Engine": "MySQL", "DBInstanceClass": "db.m1.small", "AllocatedStorage": "5", "DBSecurityGroups": []}
+        given |= {"Port": 3307}
         given |= {"DBName": "shop", "MasterUsername": "ann", "MasterUserPassword": password}
         return template(
             {"port": ["db", "Endpoint.Port"], "at": ["db", "Endpoint.Address"]}, db=("AWS::RDS::DBInstance", given)
@@ -129,3 +130,33 @@ async def test_databases_beyond_the_first_page_are_seen(stoker, sandbox):
     stack = await stoker.create(server(shops))
     await stack.update(server(shops[:-1]))
     assert sorted((await made(stack, sandbox))["_databases"]) == shops[:-1]
+
+
+def guarded(*rules, groups=("guard",)):
+    given = {"Engine": "MySQL", "DBInstanceClass": "m1.tiny", "AllocatedStorage": 1, "DBName": "shop"}
+    given |= {"MasterUsername": "ann", "MasterUserPassword": "secret", "DBSecurityGroups": [*map(ref, groups)]}
+    return template(guard=("OS::Neutron::SecurityGroup", {"rules": rules}), db=("AWS::RDS::DBInstance", given))
+
+
+def tcp(port, **others):
+    return {"protocol": "tcp", "port_range_min": port, "port_range_max": port, **others}
+
+
+async def test_an_rds_instance_lets_in_only_those_whom_its_security_groups_do(stoker, sandbox):
+    others = tcp(22), tcp(3306, direction="egress"), tcp(3306, protocol="udp")
+    stack = await stoker.create(guarded(tcp(3306, remote_ip_prefix="10.1.0.0/24"), *others))
+    db = await made(stack, sandbox)
+    assert db["access"] == {"allowed_cidrs": ["10.1.0.0/24"]}
+    db["access"]["is_public"] = True
+    await stack.update(guarded({"remote_ip_prefix": "10.2.0.0/24"}))
+    assert db["access"] == {"allowed_cidrs": ["10.2.0.0/24"], "is_public": True}
+    await stack.update(guarded(groups=()))
+    assert db is await made(stack, sandbox) and db["access"]["allowed_cidrs"] == ["0.0.0.0/0"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "reason"), [(tcp(22), "no IPv4 address"), (tcp(3306, remote_mode="remote_group_id"), "only addresses")]
+)
+async def test_security_groups_that_trove_cannot_follow_make_no_open_database(stoker, rule, reason):
+    stack = await stoker.create(guarded(rule), expect="CREATE_FAILED")
+    assert reason in await stack.reason() and not await stack.physical_id("db")

@@ -57,6 +57,8 @@ EXAMPLES = {
     ),
     "AWS::CloudFormation::WaitConditionHandle": Example({}),
     "AWS::IAM::AccessKey": Example({"UserName": "$iam_user"}),
-    "AWS::IAM::User": Example({}, replace={"Path": "/a/"}),
+    "AWS::IAM::User": Example(
+        {"LoginProfile": {"Password": "open sesame"}}, replace={"Path": "/a/"}, admin=True, uses="identity"
+    ),
     "AWS::ElasticLoadBalancing::LoadBalancer": Example(BALANCED, {"Instances": ["$server"]}),
 }

@@ -12,6 +12,7 @@ from stoker.cli import trial
 class Example(trial.Example):
     admin: bool = False
     extension: str | None = None  # of Neutron, which a real cloud may lack
+    uses: str | None = None  # a service that only some of its properties need
     simulated: bool = False  # it counts on the sandbox, such as on its guest
 
 

@@ -29,7 +29,7 @@ EXAMPLES = {
     "OS::Heat::AutoScalingGroup": Example(SCALED, {"min_size": 2}, attributes=["current_size", "refs", "refs_map"]),
     "OS::Heat::CloudConfig": Example({"cloud_config": {"a": 1}}, replace={"cloud_config": {"a": 2}}),
     "OS::Heat::Delay": Example({"min_wait": 0.01}, {"min_wait": 0.02}),
-    "OS::Heat::DeployedServer": Example({"software_config_transport": "POLL_TEMP_URL"}, RENAME),
+    "OS::Heat::DeployedServer": Example({"software_config_transport": "POLL_TEMP_URL"}, RENAME, uses="object-store"),
     "OS::Heat::InstanceGroup": Example(
         {"AvailabilityZones": ["nova"], "LaunchConfigurationName": "$launch", "Size": 0},
         {"Size": 1},
@@ -73,5 +73,5 @@ EXAMPLES = {
     "OS::Heat::WaitCondition": Example(
         {"handle": "$handle", "timeout": 60, "after": "$signalling"}, replace={"timeout": 90}, simulated=True
     ),
-    "OS::Heat::WaitConditionHandle": Example({}, replace={"signal_transport": "TEMP_URL_SIGNAL"}),
+    "OS::Heat::WaitConditionHandle": Example({}, replace={"signal_transport": "TEMP_URL_SIGNAL"}, uses="object-store"),
 }
