@@ -7,8 +7,9 @@ from xml.etree import ElementTree
 import pytest
 from keystoneclient.contrib.ec2.utils import Ec2Signer
 
-from tests.support.groups import heat, hot
+from tests.support.groups import heat
 from tests.support.guests import Guest
+from tests.support.stories import hot
 
 TEMPLATE = json.dumps(
     {

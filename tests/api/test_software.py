@@ -2,8 +2,9 @@
 
 import pytest
 
-from tests.support.groups import heat, hot
+from tests.support.groups import heat
 from tests.support.guests import Guest
+from tests.support.stories import hot
 
 
 async def new_config(stoker, **body):

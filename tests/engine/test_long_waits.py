@@ -4,10 +4,11 @@ import pytest
 from yarl import URL
 
 from stoker.sandbox.cinder.volumes import Volumes
-from tests.support.compute import resource, template, unique
+from tests.support.compute import resource, unique
 from tests.support.crew import QUICK, Crew
 from tests.support.proxy import Proxy
 from tests.support.servers import execute
+from tests.support.stories import hot
 from tests.support.waiting import eventually
 
 
@@ -19,7 +20,7 @@ def slow_volumes(sandbox):
     async def make(stoker, count=1):
         name = unique("slow")
         volumes = {f"v{index}": resource("Cinder::Volume", name=name, size=1) for index in range(count)}
-        stack = await stoker.create(template({"size": ["v0", "size"]}, **volumes), expect=None)
+        stack = await stoker.create(hot({"size": ["v0", "size"]}, **volumes), expect=None)
         put_off = "SELECT count(*) = $2 FROM tasks WHERE stack_id = $1 AND cause = 'cloud' AND due_at > now() + '3 s'"
         await eventually(lambda: stoker.engine.database.pool.fetchval(put_off, stack.id, count), "the watches")
         return stack, [each for each in sandbox.objects("volumes").values() if each["name"] == name]

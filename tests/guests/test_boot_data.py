@@ -13,8 +13,9 @@ import pytest
 import yaml
 
 from stoker.resources.guests import boot
-from tests.support.groups import heat, hot
-from tests.support.guests import nova_server, ref
+from tests.support.groups import heat
+from tests.support.guests import nova_server
+from tests.support.stories import hot, ref
 
 SCRIPT = "#!/bin/sh\necho 'é'\n"
 PARTS = {

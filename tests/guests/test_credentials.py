@@ -4,8 +4,9 @@ import pytest
 
 from stoker.sandbox.guest.wire import Unreachable
 from stoker.workers.housekeeping import Housekeeper
-from tests.support.groups import heat, hot
+from tests.support.groups import heat
 from tests.support.guests import Guest, deployment
+from tests.support.stories import hot
 
 HANDLES = hot(
     {"token": ["mine", "token"], "endpoint": ["mine", "endpoint"], "url": {"get_resource": "signed"}},

@@ -4,8 +4,9 @@ import asyncio
 
 import pytest
 
-from tests.support.groups import heat, hot
-from tests.support.guests import Guest, deployment, inputs_of, ref
+from tests.support.groups import heat
+from tests.support.guests import Guest, deployment, inputs_of
+from tests.support.stories import hot, ref
 from tests.support.waiting import eventually
 
 SERVER = heat("DeployedServer")

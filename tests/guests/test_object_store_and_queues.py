@@ -3,7 +3,8 @@
 import pytest
 import yaml
 
-from tests.support.groups import heat, hot
+from tests.support.groups import heat
+from tests.support.stories import hot
 from tests.support.waiting import eventually
 
 

@@ -7,9 +7,10 @@ import pytest
 from heatclient.client import Client as HeatClient
 from keystoneclient.v3.client import Client as KeystoneClient
 
-from tests.support.groups import heat, hot
+from tests.support.groups import heat
 from tests.support.guests import Guest, deployment, inputs_of
 from tests.support.processes import run
+from tests.support.stories import hot
 
 
 def signal_with_openstack_clients(given, outputs):

@@ -6,9 +6,10 @@ import pytest
 import yaml
 
 from stoker.resources.outcomes import Gone
-from tests.support.groups import heat, hot
+from tests.support.groups import heat
 from tests.support.guests import Guest, deployment, inputs_of, nova_server
 from tests.support.optional import require
+from tests.support.stories import hot
 from tests.support.waiting import eventually
 
 SCRIPT = heat("SoftwareConfig", group="script", config="#!/bin/sh\ntrue\n")

@@ -7,9 +7,10 @@ import pytest
 
 from stoker.resources.host import REREAD_SECONDS
 from stoker.sandbox.guest.wire import Wire
-from tests.support.groups import heat, hot
-from tests.support.guests import nova_server, ref
+from tests.support.groups import heat
+from tests.support.guests import nova_server
 from tests.support.optional import require
+from tests.support.stories import hot, ref
 from tests.support.waiting import eventually
 
 

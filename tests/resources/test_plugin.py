@@ -7,7 +7,8 @@ import sys
 import pytest
 
 from stoker.resources.registry import type_places
-from tests.support.optional import exists, ref, writer
+from tests.support.optional import exists, writer
+from tests.support.stories import ref
 
 template = writer("Cinder")
 TEMPLATE = template(

@@ -5,7 +5,8 @@ import pytest
 from stoker.resources.outcomes import Failed, Gone, NotYet
 from stoker.resources.rest import States
 from stoker.schemas.status import Action
-from tests.support.networking import hot, make, neutron, ref, small_network
+from tests.support.networking import make, neutron, small_network
+from tests.support.stories import hot, ref
 from tests.support.waiting import eventually
 
 

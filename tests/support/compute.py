@@ -4,7 +4,8 @@ import uuid
 
 from stoker.resources.lookups import resolve
 from stoker.resources.outcomes import Gone
-from tests.support.optional import ref, require
+from tests.support.optional import require
+from tests.support.stories import ref
 
 UNBOOTABLE = "lab.unbootable"
 
@@ -15,12 +16,6 @@ def unique(stem):
 
 def resource(kind, **properties):
     return {"type": f"OS::{kind}", "properties": properties}
-
-
-def template(outputs=None, **resources):
-    """`outputs` gives the arguments of a get_attr for each name."""
-    values = {name: {"value": {"get_attr": path}} for name, path in (outputs or {}).items()}
-    return {"heat_template_version": "2018-08-31", "resources": resources, "outputs": values}
 
 
 def network():

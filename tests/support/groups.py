@@ -1,13 +1,6 @@
-"""Small templates, and views of a group's members."""
+"""Heat's own types, and views of a group's members."""
 
 from tests.support.waiting import eventually
-
-
-def hot(outputs=None, **resources):
-    """An output is given as the arguments of get_attr, or as any other value."""
-    values = {key: {"get_attr": each} if isinstance(each, list) else each for key, each in (outputs or {}).items()}
-    outputs = {key: {"value": value} for key, value in values.items()}
-    return {"heat_template_version": "2021-04-16", "resources": resources, "outputs": outputs}
 
 
 def heat(kind, /, **properties):

@@ -2,13 +2,10 @@
 
 from stoker.sandbox.guest.wire import Wire
 from tests.support.groups import heat
+from tests.support.stories import ref
 from tests.support.waiting import eventually
 
 SUCCESS = {"deploy_status_code": 0, "deploy_stdout": "done"}
-
-
-def ref(name):
-    return {"get_resource": name}
 
 
 def nova_server(names, **properties):

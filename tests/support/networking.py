@@ -3,23 +3,11 @@
 import pytest
 
 from stoker.resources.outcomes import Gone
+from tests.support.stories import ref
 
 
 def neutron(kind, **properties):
     return {"type": f"OS::Neutron::{kind}", "properties": properties}
-
-
-def ref(name):
-    return {"get_resource": name}
-
-
-def attr(*path):
-    return {"get_attr": list(path)}
-
-
-def hot(outputs=None, **resources):
-    outputs = {name: {"value": value} for name, value in (outputs or {}).items()}
-    return {"heat_template_version": "2021-04-16", "resources": resources, "outputs": outputs}
 
 
 def small_network(cidr="10.7.0.0/24", **subnet):

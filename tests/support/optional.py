@@ -3,6 +3,7 @@
 import pytest
 
 from stoker.resources.outcomes import Gone
+from tests.support.stories import hot
 
 
 async def require(cloud, service, *, admin=False):
@@ -16,20 +17,13 @@ def writer(service):
     """Gives `template(outputs={name: attribute path}, name=(type, properties), ...)` for the types of one service."""
 
     def template(outputs=None, **resources):
-        return {
-            "heat_template_version": "2021-04-16",
-            "resources": {
-                name: {"type": kind if "::" in kind else f"OS::{service}::{kind}", "properties": properties}
-                for name, (kind, properties) in resources.items()
-            },
-            "outputs": {name: {"value": {"get_attr": path}} for name, path in (outputs or {}).items()},
+        written = {
+            name: {"type": kind if "::" in kind else f"OS::{service}::{kind}", "properties": properties}
+            for name, (kind, properties) in resources.items()
         }
+        return hot(outputs, **written)
 
     return template
-
-
-def ref(name):
-    return {"get_resource": name}
 
 
 async def exists(cloud, service, path):

@@ -7,6 +7,12 @@ def template(outputs=None, parameters=None, **resources):
     return made | {"parameters": parameters} if parameters else made
 
 
+def hot(outputs=None, **resources):
+    """The same, where an output that is a list stands for the arguments of get_attr."""
+    values = {name: attr(*each) if isinstance(each, list) else each for name, each in (outputs or {}).items()}
+    return template(values) | {"resources": resources}
+
+
 def resource(kind, /, after=(), policy=None, **properties):
     made = {"type": kind, "properties": properties, "depends_on": list(after)}
     return made | {"deletion_policy": policy} if policy else made

@@ -2,7 +2,8 @@ import time
 from urllib.parse import urlsplit
 
 from tests.support.groups import scaled
-from tests.support.optional import drifted, ref, require, writer
+from tests.support.optional import drifted, require, writer
+from tests.support.stories import ref
 from tests.support.waiting import eventually
 
 template = writer("Aodh")

@@ -2,7 +2,8 @@ import json
 
 from aiohttp import web
 
-from tests.support.groups import heat, hot, members, scaled
+from tests.support.groups import heat, members, scaled
+from tests.support.stories import hot
 
 INSTANCE = hot({"PublicIp": {"get_param": "UserData"}, "tags": {"get_param": "Tags"}}) | {
     "parameters": {

@@ -1,5 +1,5 @@
-from tests.support.compute import holders, is_gone, network, ports, resource, show_server, template
-from tests.support.optional import ref
+from tests.support.compute import holders, is_gone, network, ports, resource, show_server
+from tests.support.stories import hot, ref
 
 
 def instance(names, **properties):
@@ -10,7 +10,7 @@ def instance(names, **properties):
 async def test_an_instance_is_resized_and_tagged_in_place_and_takes_its_port_with_it(stoker, cloud, names):
     def sized(flavor, tier):
         web = instance(names, InstanceType=flavor, SubnetId=ref("subnet"), Tags=[{"Key": "tier", "Value": tier}])
-        return template({"ip": ["web", "PublicIp"], "zone": ["web", "AvailabilityZone"]}, web=web, **network())
+        return hot({"ip": ["web", "PublicIp"], "zone": ["web", "AvailabilityZone"]}, web=web, **network())
 
     stack = await stoker.create(sized(names.flavor, "front"))
     server_id = await stack.physical_id("web")
@@ -35,7 +35,7 @@ async def test_a_replacement_takes_over_the_port_and_the_volume(stoker, cloud, n
         volumes = [{"Device": "/dev/vdb", "VolumeId": ref("disk")}]
         web = instance(names, UserData=user_data, NetworkInterfaces=[ref("port")], Volumes=volumes)
         port = resource("Neutron::Port", network=ref("net"))
-        return template(web=web, port=port, disk=resource("Cinder::Volume", size=1), **network())
+        return hot(web=web, port=port, disk=resource("Cinder::Volume", size=1), **network())
 
     stack = await stoker.create(booting("one"))
     first = await stack.physical_id("web")
@@ -53,7 +53,7 @@ async def test_a_scaling_group_boots_instances_with_no_registry_entry(stoker, cl
         "type": "AWS::AutoScaling::AutoScalingGroup",
         "properties": size | {"LaunchConfigurationName": ref("launch")},
     }
-    stack = await stoker.create(template({"all": ["group", "InstanceList"]}, launch=launch, group=group, **network()))
+    stack = await stoker.create(hot({"all": ["group", "InstanceList"]}, launch=launch, group=group, **network()))
     made = await ports(cloud, network_id=await stack.physical_id("net"))
     addresses = {port["fixed_ips"][0]["ip_address"] for port in made if port["device_owner"].startswith("compute:")}
     assert len(addresses) == 2 and set((await stack.outputs())["all"].split(",")) == addresses
@@ -62,12 +62,12 @@ async def test_a_scaling_group_boots_instances_with_no_registry_entry(stoker, cl
 
 async def test_what_nova_cannot_do_is_refused_at_once(stoker, names):
     faulty = instance(names, Tenancy="dedicated", NetworkInterfaces=[{"DeviceIndex": 0}])
-    reply = await stoker.request("POST", "/stacks", json={"stack_name": "faulty", "template": template(web=faulty)})
+    reply = await stoker.request("POST", "/stacks", json={"stack_name": "faulty", "template": hot(web=faulty)})
     message = reply.json["error"]["message"]
     assert reply.status == 400 and "Tenancy" in message and "NetworkInterfaceId" in message
 
 
 async def test_a_launch_configuration_with_an_unknown_image_is_refused_at_once(stoker, names):
     launch = instance(names, ImageId="no-such-image") | {"type": "AWS::AutoScaling::LaunchConfiguration"}
-    reply = await stoker.request("POST", "/stacks", json={"stack_name": "faulty", "template": template(launch=launch)})
+    reply = await stoker.request("POST", "/stacks", json={"stack_name": "faulty", "template": hot(launch=launch)})
     assert reply.status == 400 and "(no-such-image) could not be found" in reply.json["error"]["message"]

@@ -1,8 +1,8 @@
 import json
 
 from tests.support.compute import network
-from tests.support.groups import hot, scaled
-from tests.support.optional import ref
+from tests.support.groups import scaled
+from tests.support.stories import hot, ref
 
 CHECK = {"Target": "HTTP:81/up", "Interval": 30, "Timeout": 5, "HealthyThreshold": 2, "UnhealthyThreshold": 5}
 

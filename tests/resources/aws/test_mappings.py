@@ -6,8 +6,9 @@ import pytest
 from stoker.resources.guests.credentials import sign
 from tests.support.compute import holders, show_server
 from tests.support.groups import heat, members
-from tests.support.networking import attr, hot, ref, routed_network, show, shown
+from tests.support.networking import routed_network, show, shown
 from tests.support.optional import exists
+from tests.support.stories import attr, hot, ref
 
 
 def aws(kind, **properties):

@@ -3,7 +3,8 @@ import uuid
 import pytest
 
 from stoker.resources.barbican.base import id_in
-from tests.support.optional import exists, ref, require, writer
+from tests.support.optional import exists, require, writer
+from tests.support.stories import ref
 
 template = writer("Barbican")
 BYTES = {"payload_content_type": "application/octet-stream"}

@@ -1,7 +1,8 @@
 import pytest
 
 from tests.support.compute import unique
-from tests.support.optional import drifted, exists, physical_ids, ref, require, writer
+from tests.support.optional import drifted, exists, physical_ids, require, writer
+from tests.support.stories import ref
 
 template = writer("Designate")
 

@@ -1,7 +1,8 @@
 """These run only on the sandbox, whose Glance downloads nothing."""
 
-from tests.support.compute import ref, resource, server, template
+from tests.support.compute import resource, server
 from tests.support.optional import drifted
+from tests.support.stories import hot, ref
 from tests.support.waiting import eventually
 
 FIXED = {"location": "https://images.invalid/disk.qcow2", "disk_format": "qcow2", "container_format": "bare"}
@@ -9,9 +10,7 @@ FIXED = {"location": "https://images.invalid/disk.qcow2", "disk_format": "qcow2"
 
 async def test_an_image_is_imported_once_boots_a_server_and_changes_in_place(stoker, sandbox, names):
     def stack_with(**properties):
-        return template(
-            image=resource("Glance::WebImage", **FIXED, **properties), web=server(names, image=ref("image"))
-        )
+        return hot(image=resource("Glance::WebImage", **FIXED, **properties), web=server(names, image=ref("image")))
 
     sandbox.pace("images", ready=0.1)
     faults = [sandbox.drop_reply("POST", path) for path in ("/images$", "/import$")]
@@ -29,7 +28,7 @@ async def test_an_image_is_imported_once_boots_a_server_and_changes_in_place(sto
 
 async def test_a_download_that_fails_fails_the_resource(stoker, sandbox):
     sandbox.pace("images", ready=600)
-    stack = await stoker.create(template(image=resource("Glance::WebImage", **FIXED)), expect=None)
+    stack = await stoker.create(hot(image=resource("Glance::WebImage", **FIXED)), expect=None)
     image = await eventually(
         lambda: next((i for i in sandbox.objects("images").values() if i["status"] == "importing"), None)
     )
@@ -42,14 +41,14 @@ async def test_a_download_that_fails_fails_the_resource(stoker, sandbox):
 async def test_a_community_image_of_another_owner_is_found_after_a_lost_reply(stoker, sandbox):
     sandbox.drop_reply("POST", "/images$")
     given = resource("Glance::WebImage", **FIXED, visibility="community", owner="a-neighbour")
-    stack = await stoker.create(template(image=given))
+    stack = await stoker.create(hot(image=given))
     assert sandbox.objects("images")[await stack.physical_id("image")]["owner"] == "a-neighbour"
     await stack.delete()
 
 
 async def test_what_was_changed_by_hand_is_drift_and_is_put_back(stoker, sandbox):
     wanted = {"tags": ["b", "a"], "os_distro": "debian", "extra_properties": {"cores": 2}}
-    stack = await stoker.create(template(image=resource("Glance::WebImage", **FIXED, **wanted)))
+    stack = await stoker.create(hot(image=resource("Glance::WebImage", **FIXED, **wanted)))
     image = sandbox.objects("images")[await stack.physical_id("image")]
     image["tags"] = ["a", "b"]
     assert await drifted(stack) == set()

@@ -6,7 +6,8 @@ from types import SimpleNamespace
 import pytest
 from aiohttp import web
 
-from tests.support.groups import heat, hot
+from tests.support.groups import heat
+from tests.support.stories import hot
 
 
 @pytest.fixture

@@ -4,7 +4,8 @@ from itertools import accumulate
 
 import pytest
 
-from tests.support.groups import batches, heat, hot, members
+from tests.support.groups import batches, heat, members
+from tests.support.stories import hot
 from tests.support.waiting import eventually
 
 

@@ -4,7 +4,8 @@ import json
 import pytest
 
 from stoker.resources.heat.alarms import Adjustment
-from tests.support.groups import batches, heat, hot, members, scaled
+from tests.support.groups import batches, heat, members, scaled
+from tests.support.stories import hot
 from tests.support.waiting import eventually
 
 

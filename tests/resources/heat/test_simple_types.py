@@ -3,7 +3,8 @@ import time
 
 import pytest
 
-from tests.support.groups import heat, hot
+from tests.support.groups import heat
+from tests.support.stories import hot
 
 
 async def test_a_value_is_handed_on_as_given_and_changes_in_place(stoker):

@@ -6,7 +6,8 @@ import pytest
 from stoker.resources.keystone.links import link_exists
 from stoker.resources.lookups import resolve
 from stoker.resources.outcomes import Failed
-from tests.support.optional import drifted, exists, physical_ids, ref, require, writer
+from tests.support.optional import drifted, exists, physical_ids, require, writer
+from tests.support.stories import ref
 
 template = writer("Keystone")
 

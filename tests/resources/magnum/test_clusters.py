@@ -1,7 +1,8 @@
 import pytest
 
 from stoker.resources.magnum import clusters
-from tests.support.optional import drifted, ref, writer
+from tests.support.optional import drifted, writer
+from tests.support.stories import ref
 from tests.support.waiting import eventually
 
 template = writer("Magnum")

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.optional import ref, writer
+from tests.support.optional import writer
+from tests.support.stories import ref
 
 template = writer("Manila")
 

@@ -1,6 +1,7 @@
 import json
 
-from tests.support.optional import ref, writer
+from tests.support.optional import writer
+from tests.support.stories import ref
 from tests.support.waiting import eventually
 
 template = writer("Mistral")

@@ -1,7 +1,8 @@
 import pytest
 import yaml
 
-from tests.support.optional import drifted, ref, writer
+from tests.support.optional import drifted, writer
+from tests.support.stories import ref
 
 template = writer("Mistral")
 

@@ -1,4 +1,5 @@
-from tests.support.networking import hot, neutron, ref, routed_network, shown
+from tests.support.networking import neutron, routed_network, shown
+from tests.support.stories import hot, ref
 
 
 def everything(names):

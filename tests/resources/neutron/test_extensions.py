@@ -3,8 +3,9 @@
 import pytest
 
 from tests.support.compute import server
-from tests.support.networking import attr, hot, need_admin, neutron, ref, routed_network, shown, small_network
+from tests.support.networking import need_admin, neutron, routed_network, shown, small_network
 from tests.support.optional import drifted, exists, physical_ids
+from tests.support.stories import attr, hot, ref
 from tests.support.waiting import eventually
 
 PORTS = {name: neutron("Port", network=ref("net")) for name in ("one", "two")}

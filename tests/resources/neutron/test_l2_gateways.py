@@ -1,4 +1,5 @@
-from tests.support.optional import ref, writer
+from tests.support.optional import writer
+from tests.support.stories import ref
 
 template = writer("Neutron")
 

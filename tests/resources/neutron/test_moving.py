@@ -1,7 +1,8 @@
 """What leads to an address, when the address changes."""
 
 from tests.support.compute import resource, server
-from tests.support.networking import attr, failing_after, hot, neutron, ref, routed_network, shown, small_network
+from tests.support.networking import failing_after, neutron, routed_network, shown, small_network
+from tests.support.stories import attr, hot, ref
 
 
 def port_at(subnet, address):

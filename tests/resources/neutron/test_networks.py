@@ -1,18 +1,7 @@
 import pytest
 
-from tests.support.networking import (
-    assert_gone,
-    attr,
-    failing_after,
-    hot,
-    make,
-    need_admin,
-    neutron,
-    ref,
-    show,
-    shown,
-    small_network,
-)
+from tests.support.networking import assert_gone, failing_after, make, need_admin, neutron, show, shown, small_network
+from tests.support.stories import attr, hot, ref
 
 
 def with_port(cidr, pool, address):

@@ -1,6 +1,7 @@
 import uuid
 
-from tests.support.networking import assert_gone, attr, hot, need_admin, neutron, ref, shown
+from tests.support.networking import assert_gone, need_admin, neutron, shown
+from tests.support.stories import attr, hot, ref
 
 
 async def test_a_qos_policy_holds_each_kind_of_rule_and_leaves_its_network_first(stoker, cloud):

@@ -1,4 +1,5 @@
-from tests.support.networking import assert_gone, attr, failing_after, hot, neutron, ref, show, shown, small_network
+from tests.support.networking import assert_gone, failing_after, neutron, show, shown, small_network
+from tests.support.stories import attr, hot, ref
 
 ADDRESS = [{"ip_address": "10.7.0.11"}]
 

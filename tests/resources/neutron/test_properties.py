@@ -2,8 +2,9 @@
 
 import pytest
 
-from tests.support.networking import hot, need_admin, neutron, ref, routed_network, shown, small_network
+from tests.support.networking import need_admin, neutron, routed_network, shown, small_network
 from tests.support.optional import drifted
+from tests.support.stories import hot, ref
 
 
 async def assert_holds(cloud, stack, collection, name, **fields):

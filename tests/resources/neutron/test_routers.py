@@ -1,16 +1,14 @@
 from tests.support.networking import (
     assert_gone,
-    attr,
     failing_after,
-    hot,
     need_admin,
     neutron,
-    ref,
     routed_network,
     show,
     shown,
     small_network,
 )
+from tests.support.stories import attr, hot, ref
 
 PORTS = {name: neutron("Port", network=ref("net")) for name in ("one", "two")}
 

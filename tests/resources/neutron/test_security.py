@@ -1,4 +1,5 @@
-from tests.support.networking import assert_gone, hot, neutron, ref, shown
+from tests.support.networking import assert_gone, neutron, shown
+from tests.support.stories import hot, ref
 
 SSH = {"protocol": "tcp", "port_range_min": 22, "port_range_max": 22, "remote_ip_prefix": "0.0.0.0/0"}
 FROM_ITSELF = {"protocol": "udp", "port_range_min": 1, "port_range_max": 65535, "remote_mode": "remote_group_id"}

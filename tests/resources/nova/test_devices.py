@@ -11,13 +11,12 @@ from tests.support.compute import (
     is_gone,
     network,
     ports,
-    ref,
     resource,
     server,
     show_server,
     show_volume,
-    template,
 )
+from tests.support.stories import hot, ref
 from tests.support.waiting import eventually
 
 ON_NET, ON_SUBNET = {"network": ref("net")}, {"subnet": ref("subnet")}
@@ -46,7 +45,7 @@ async def test_each_kind_of_entry_gives_an_interface_and_no_port_is_left(stoker,
     ]
     web = server(names, networks=nics, security_groups=[ref("group")])
     stack = await stoker.create(
-        template(
+        hot(
             {"web": ["web"], "first": ["web", "first_address"]},
             **network(),
             group=resource("Neutron::SecurityGroup"),
@@ -69,7 +68,7 @@ async def test_each_kind_of_entry_gives_an_interface_and_no_port_is_left(stoker,
 
 async def test_an_update_keeps_the_ports_that_still_suit_and_leaves_a_strangers_alone(stoker, cloud, names):
     def stack_with(*nics):
-        return template(**network(), web=server(names, networks=list(nics)))
+        return hot(**network(), web=server(names, networks=list(nics)))
 
     one, two, three = ({"fixed_ip": f"10.7.0.{host}"} for host in (101, 102, 103))
     stack = await stoker.create(stack_with(ON_NET | one, ON_SUBNET | two))
@@ -94,7 +93,7 @@ async def test_a_successor_takes_the_port_address_and_volume_and_a_rollback_give
     def stack_with(flavor, **more):
         nics = [{"port": ref("port")}, ON_NET | {"fixed_ip": "10.7.0.102"}]
         disks = [{"device_name": "vdb", "volume_id": ref("data")}]
-        return template(
+        return hot(
             **network(),
             port=resource("Neutron::Port", network=ref("net"), fixed_ips=[{"ip_address": "10.7.0.101"}]),
             data=resource("Cinder::Volume", size=1),
@@ -130,7 +129,7 @@ async def test_a_successor_takes_the_port_address_and_volume_and_a_rollback_give
 async def test_a_root_volume_cannot_pass_on_and_its_server_is_left_as_it_was(stoker, cloud, names):
     def stack_with(text):
         devices = {"networks": [{"port": ref("port")}], "block_device_mapping_v2": [{"volume_id": ref("root")}]}
-        return template(
+        return hot(
             **network(),
             port=resource("Neutron::Port", network=ref("net")),
             root=resource("Cinder::Volume", size=1, image=names.image),
@@ -149,7 +148,7 @@ async def test_a_root_volume_cannot_pass_on_and_its_server_is_left_as_it_was(sto
 @pytest.mark.parametrize("from_heat", [False, True])
 async def test_an_adopted_server_still_takes_its_own_port_with_it(start_stoker, sandbox, cloud, names, from_heat):
     stoker = await start_stoker(abandon_and_adopt=True)
-    wanted = template(**network(), web=server(names, networks=[ON_SUBNET]))
+    wanted = hot(**network(), web=server(names, networks=[ON_SUBNET]))
     stack = await stoker.create(wanted)
     (port,) = await ports(cloud, device_id=await stack.physical_id("web"))
     exported = await stoker.ok("DELETE", f"{stack.path}/abandon")
@@ -163,7 +162,7 @@ async def test_an_adopted_server_still_takes_its_own_port_with_it(start_stoker, 
 async def test_a_request_that_nova_refuses_leaves_no_port_holding_the_address(stoker, cloud, names):
     def stack_with(zone):
         nics = [ON_SUBNET | {"fixed_ip": "10.7.0.101"}]
-        return template(**network(), web=server(names, networks=nics, availability_zone=zone))
+        return hot(**network(), web=server(names, networks=nics, availability_zone=zone))
 
     stack = await stoker.create(stack_with("nowhere"), expect="CREATE_FAILED")
     assert "availability zone is not available" in await stack.reason()
@@ -173,15 +172,15 @@ async def test_a_request_that_nova_refuses_leaves_no_port_holding_the_address(st
 
 async def test_a_create_that_failed_on_its_floating_ip_is_corrected(stoker, cloud, names):
     wrong = [ON_SUBNET | {"floating_ip": "0b5c9a52-0000-4000-8000-000000000000"}]
-    stack = await stoker.create(template(**network(), web=server(names, networks=wrong)), expect="CREATE_FAILED")
-    await stack.update(template(**network(), web=server(names, networks=[ON_SUBNET], key_name="")))
+    stack = await stoker.create(hot(**network(), web=server(names, networks=wrong)), expect="CREATE_FAILED")
+    await stack.update(hot(**network(), web=server(names, networks=[ON_SUBNET], key_name="")))
     (port,) = await ports(cloud, network_id=await stack.physical_id("net"))
     assert port["device_id"] == await stack.physical_id("web")
 
 
 async def test_floating_ips_follow_the_server(stoker, cloud, names):
     def stack_with(text):
-        return template(
+        return hot(
             {"ip": ["old_style", "ip"]},
             **routed(),
             direct=resource("Neutron::FloatingIP", floating_network=names.external_network),
@@ -208,7 +207,7 @@ async def test_a_server_boots_from_a_volume_that_nova_makes_and_removes(stoker, 
         {"volume_id": ref("data"), "boot_index": -1},
     ]
     web = server(names, image=None, block_device_mapping_v2=disks)
-    stack = await stoker.create(template(data=resource("Cinder::Volume", size=1), web=web))
+    stack = await stoker.create(hot(data=resource("Cinder::Volume", size=1), web=web))
     shown = await show_server(cloud, await stack.physical_id("web"))
     (root,) = {volume["id"] for volume in shown["os-extended-volumes:volumes_attached"]} - {
         await stack.physical_id("data")
@@ -220,7 +219,7 @@ async def test_a_server_boots_from_a_volume_that_nova_makes_and_removes(stoker, 
 
 async def test_lost_replies_while_interfaces_change_leave_one_port(stoker, sandbox, cloud, names):
     def stack_with(address):
-        return template(**network(), web=server(names, networks=[ON_SUBNET | {"fixed_ip": address}]))
+        return hot(**network(), web=server(names, networks=[ON_SUBNET | {"fixed_ip": address}]))
 
     stack = await stoker.create(stack_with("10.7.0.101"))
     calls = [("DELETE", "/os-interface"), ("POST", "/network/ports$"), ("POST", "/os-interface")]
@@ -235,7 +234,7 @@ async def test_a_server_that_boots_from_a_volume_is_rebuilt_for_new_user_data(st
     def booting(text):
         root = {"image": names.image, "volume_size": 1, "delete_on_termination": True}
         data = {"user_data": text, "user_data_update_policy": "REBUILD"}
-        return template(web=server(names, image=None, block_device_mapping_v2=[root], **data))
+        return hot(web=server(names, image=None, block_device_mapping_v2=[root], **data))
 
     stack = await stoker.create(booting("one"))
     server_id = await stack.physical_id("web")

@@ -3,11 +3,12 @@
 import pytest
 
 from stoker.resources.registry import find_type
-from tests.support.compute import is_gone, ref, require_admin, resource, server, template, unique
+from tests.support.compute import is_gone, require_admin, resource, server, unique
+from tests.support.stories import hot, ref
 
 
 def key_stack(name, **properties):
-    return template({"key": ["key"]}, key=resource("Nova::KeyPair", name=name, **properties))
+    return hot({"key": ["key"]}, key=resource("Nova::KeyPair", name=name, **properties))
 
 
 async def public_key(cloud, name):
@@ -62,7 +63,7 @@ async def test_a_private_key_that_was_lost_with_its_reply_is_made_again(stoker, 
 async def test_a_lost_reply_makes_no_twin(stoker, sandbox, path, table, wanted):
     before = set(sandbox.objects(table))
     sandbox.drop_reply("POST", f"{path}$")
-    stack = await stoker.create(template(thing=wanted))
+    stack = await stoker.create(hot(thing=wanted))
     assert sandbox.objects(table).keys() - before == {await stack.physical_id("thing")}
     await stack.delete()
     assert sandbox.objects(table).keys() <= before
@@ -73,7 +74,7 @@ async def test_a_private_flavor_boots_a_server_and_changes_its_specs_and_project
 
     def stack_with(**properties):
         flavor = resource("Nova::Flavor", ram=256, vcpus=1, disk=1, is_public=False, **properties)
-        return template({"specs": ["size", "extra_specs"]}, size=flavor, web=server(names, flavor=ref("size")))
+        return hot({"specs": ["size", "extra_specs"]}, size=flavor, web=server(names, flavor=ref("size")))
 
     async def projects():
         access = await cloud.get("compute", f"/flavors/{flavor_id}/os-flavor-access")
@@ -93,8 +94,8 @@ async def test_a_private_flavor_boots_a_server_and_changes_its_specs_and_project
 async def test_an_aggregate_is_emptied_before_it_is_deleted(stoker, cloud):
     await require_admin(cloud)
     name = unique("hosts")
-    stack = await stoker.create(template(hosts=resource("Nova::HostAggregate", name=name, metadata={"a": 1})))
-    await stack.update(template(hosts=resource("Nova::HostAggregate", name=name, metadata={"b": 2}, hosts=["lab"])))
+    stack = await stoker.create(hot(hosts=resource("Nova::HostAggregate", name=name, metadata={"a": 1})))
+    await stack.update(hot(hosts=resource("Nova::HostAggregate", name=name, metadata={"b": 2}, hosts=["lab"])))
     path = f"/os-aggregates/{await stack.physical_id('hosts')}"
     shown = (await cloud.get("compute", path))["aggregate"]
     assert (shown["hosts"], shown["metadata"]) == (["lab"], {"b": "2"})
@@ -118,9 +119,9 @@ async def test_a_limit_that_is_dropped_goes_back_to_its_default(stoker, cloud, k
         return shown[one], shown[other]
 
     usual = await limits()
-    stack = await stoker.create(template(quota=resource(kind, project="alt", **{one: 777, other: 888})))
+    stack = await stoker.create(hot(quota=resource(kind, project="alt", **{one: 777, other: 888})))
     assert await limits() == (777, 888)
-    await stack.update(template(quota=resource(kind, project="alt", **{one: 999})))
+    await stack.update(hot(quota=resource(kind, project="alt", **{one: 999})))
     assert await limits() == (999, usual[1])
     await stack.delete()
     assert await limits() == usual
@@ -128,9 +129,7 @@ async def test_a_limit_that_is_dropped_goes_back_to_its_default(stoker, cloud, k
 
 async def test_a_server_over_the_quota_fails_with_novas_reason(stoker, sandbox, cloud, names):
     quota = resource("Nova::Quota", project=(await cloud.account()).project_id, instances=0)
-    stack = await stoker.create(
-        template(quota=quota, web=server(names) | {"depends_on": "quota"}), expect="CREATE_FAILED"
-    )
+    stack = await stoker.create(hot(quota=quota, web=server(names) | {"depends_on": "quota"}), expect="CREATE_FAILED")
     assert "Quota exceeded for instances" in await stack.reason()
     await stack.delete()
 
@@ -140,9 +139,7 @@ async def test_the_service_keeps_every_limit(stoker, cloud, kind):
     await require_admin(cloud)
     limits = dict.fromkeys(find_type(f"OS::{kind}").properties.keys() - {"project"}, 321)
     quota = resource(kind, project=ref("project"), **limits)
-    stack = await stoker.create(
-        template({"kept": ["quota", "show"]}, project=resource("Keystone::Project"), quota=quota)
-    )
+    stack = await stoker.create(hot({"kept": ["quota", "show"]}, project=resource("Keystone::Project"), quota=quota))
     assert (await stack.outputs())["kept"].items() >= limits.items()
     await stack.delete()
 
@@ -150,9 +147,7 @@ async def test_the_service_keeps_every_limit(stoker, cloud, kind):
 async def test_a_limit_that_nova_only_pretends_to_set_fails(stoker, sandbox):
     sandbox.world.tables["ignored quotas"]["compute"] = {}
     try:
-        stack = await stoker.create(
-            template(quota=resource("Nova::Quota", project="alt", cores=7)), expect="CREATE_FAILED"
-        )
+        stack = await stoker.create(hot(quota=resource("Nova::Quota", project="alt", cores=7)), expect="CREATE_FAILED")
     finally:
         del sandbox.world.tables["ignored quotas"]["compute"]
     assert "did not set these limits: cores" in await stack.reason()
@@ -160,10 +155,10 @@ async def test_a_limit_that_nova_only_pretends_to_set_fails(stoker, sandbox):
 
 async def test_a_group_beyond_the_first_page_is_found_after_a_lost_reply(stoker, sandbox, monkeypatch):
     group = resource("Nova::ServerGroup")
-    stack = await stoker.create(template(first=group))
+    stack = await stoker.create(hot(first=group))
     before = set(sandbox.objects("server_groups"))
     monkeypatch.setattr(sandbox.world.collections["server_groups"], "page_size", 1)
     sandbox.drop_reply("POST", "/os-server-groups$")
-    await stack.update(template(first=group, second=group))
+    await stack.update(hot(first=group, second=group))
     assert sandbox.objects("server_groups").keys() - before == {await stack.physical_id("second")}
     await stack.delete()

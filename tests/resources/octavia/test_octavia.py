@@ -2,7 +2,8 @@ import uuid
 
 import pytest
 
-from tests.support.optional import drifted, exists, physical_ids, ref, require, writer
+from tests.support.optional import drifted, exists, physical_ids, require, writer
+from tests.support.stories import ref
 from tests.support.waiting import eventually
 
 template = writer("Octavia")

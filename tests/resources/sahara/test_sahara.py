@@ -6,7 +6,8 @@ from stoker.resources.cloud.services import url_of
 from stoker.resources.lookups import resolve
 from stoker.resources.outcomes import Transient
 from stoker.resources.registry import find_type
-from tests.support.optional import drifted, exists, physical_ids, ref, require, writer
+from tests.support.optional import drifted, exists, physical_ids, require, writer
+from tests.support.stories import ref
 
 template = writer("Sahara")
 SAHARA = "data-processing"

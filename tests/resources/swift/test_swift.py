@@ -5,7 +5,8 @@ import pytest
 
 from stoker.sandbox.swift import Swift
 from tests.support.compute import unique
-from tests.support.optional import exists, ref, require, writer
+from tests.support.optional import exists, require, writer
+from tests.support.stories import ref
 from tests.support.waiting import eventually
 
 template = writer("Swift")

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.optional import drifted, ref, writer
+from tests.support.optional import drifted, writer
+from tests.support.stories import ref
 from tests.support.waiting import eventually
 
 template = writer("Trove")

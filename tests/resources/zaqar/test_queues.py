@@ -2,7 +2,8 @@ import json
 from urllib.parse import parse_qs
 
 from stoker.resources.guests.zaqar import CLIENT
-from tests.support.optional import ref, writer
+from tests.support.optional import writer
+from tests.support.stories import ref
 
 template = writer("Zaqar")
 

@@ -1,4 +1,5 @@
-from tests.support.optional import drifted, ref, writer
+from tests.support.optional import drifted, writer
+from tests.support.stories import ref
 
 template = writer("Zun")
 NO_NETWORK = {"allocate_network": "none"}
