@@ -32,7 +32,7 @@ def _faults(data: JsonMap) -> Iterator[Fault]:
     for key, section in data.items():
         if key not in SECTIONS:
             yield Fault(f'The environment has a wrong section "{key}".{suggest(key, SECTIONS)}', path=(key,))
-        elif section is None:
+        elif not section:
             continue
         elif not isinstance(section, SECTIONS[key]):
             yield Fault(f"This section must be a {'map' if SECTIONS[key] is dict else 'list'}.", path=(key,))

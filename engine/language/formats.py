@@ -27,7 +27,7 @@ def _mac(text: str) -> bool:
 
 def _dns_name(text: str) -> bool:
     labels = text.removesuffix(".").split(".")
-    numeric_end = len(labels) > 1 and labels[-1].isdigit()
+    numeric_end = text.endswith(".") and len(labels) > 1 and labels[-1].isdigit()  # else a domain may follow
     return not text or (len(text) <= 255 and all(map(LABEL.fullmatch, labels)) and not numeric_end)
 
 

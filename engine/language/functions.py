@@ -29,11 +29,11 @@ def _optional(value: Json, kind: type, what: str) -> Any:
     return kind() if value is None else expect(value, kind, what)
 
 
-def _index(value: Json) -> int:
+def _index(value: Json, what: str = "index") -> int:
     try:
         return int(value)
     except (TypeError, ValueError, OverflowError):
-        raise Fault("The index must be an integer, not {}.", value) from None
+        raise Fault(f"The {what} must be an integer, not {{}}.", value) from None
 
 
 def _as_json(value: Json) -> Json:
@@ -263,7 +263,7 @@ def check_url(parts: JsonMap) -> None:
             raise Fault(f'"{name}" is not a part of a URL.{suggest(name, URL_PARTS)}')
         if name != "port":
             expect(value, dict if name == "query" else str, f"The {name}")
-        elif not isinstance(value, int | str) or not 0 < _index(value) < 2**16:
+        elif not isinstance(value, int | str) or not 0 < _index(value, name) < 2**16:
             raise Fault("The port must be an integer from 1 to 65535, not {}.", value)
 
 

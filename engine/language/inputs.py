@@ -35,10 +35,12 @@ def get_attr(args: Json, scope: Scope) -> Json:
     scope.stack.check_reference(args[0])
     path = tuple(args[1:])
     for step in path:
-        if not isinstance(step, str | int):
+        if isinstance(step, list | dict):
             raise Fault("An attribute's path is made of strings and integers, not {}.", step)
     if path:
         expect(path[0], str, "The attribute's name")
+    if not all(isinstance(step, str | int) for step in path):
+        return None  # as for any other key that leads nowhere: another attribute may have given null
     return scope.take(scope.peers.attribute(args[0], path))
 
 

@@ -150,7 +150,9 @@ class Version:
     condition_functions: Mapping[str, Function] = field(init=False)
 
     def __post_init__(self) -> None:
-        barred = dict.fromkeys(self.functions, refused("This function cannot be used in a condition."))
+        # In a condition, the name of a dropped function is a key like any other.
+        current = [name for name, function in self.functions.items() if function is not DROPPED]
+        barred = dict.fromkeys(current, refused("This function cannot be used in a condition."))
         object.__setattr__(self, "condition_functions", barred | dict(self.own_conditions))
 
     @property

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.api.documents import error_of, names, template
+from tests.api.documents import error_of, names, template, value
 
 
 async def test_validation_describes_parameters_and_places_problems(stoker):
@@ -50,3 +50,24 @@ async def test_the_template_of_a_type_makes_a_stack(stoker, form):
     parameters = {"length": 9, "salt": "x", "character_sequences": []}
     stack = await stoker.create(generated, parameters=parameters)
     assert len((await stack.outputs())["value"]) == 9
+
+
+async def test_oddities_that_heat_lets_pass_are_no_obstacle(stoker):
+    outputs = {
+        "dropped function in a condition": {"if": [{"equals": [{"Ref": "host"}, "a.1"]}, "called", "data"]},
+        "null in a path": {"get_attr": ["held", "value", None]},
+        "relative name that ends in digits": {"get_param": "host"},
+    }
+    given = template(
+        {"held": value({"a": 1})},
+        parameters={"host": {"type": "string", "constraints": [{"custom_constraint": "dns_name"}]}},
+        outputs={name: {"value": expression} for name, expression in outputs.items()},
+    )
+    body = {"files": {"env.yaml": "parameters: []"}, "environment_files": ["env.yaml"]}
+    stack = await stoker.create(given, parameters={"host": "a.1"}, **body)
+    assert await stack.outputs() == dict(zip(outputs, ["data", None, "a.1"], strict=True))
+    assert "not a DNS name" in await stoker.refusal(given, parameters={"host": "a.1."})
+
+
+async def test_a_bad_port_of_a_url_is_called_a_port(stoker):
+    assert "The port must be an integer" in await stoker.refusal(template({"url": value({"make_url": {"port": ""}})}))
