@@ -6,9 +6,10 @@ CHAOS_ARGS ?=
 ROUNDS ?= 100
 FUZZ_SECONDS ?= 60
 BENCH_ARGS ?=
+DIFFERENTIAL_ARGS ?=
 BIN := .venv/bin
 
-.PHONY: bench help install demo test test-cloud model chaos chaos-cloud soak fuzz check check-wheel check-deploy format docs
+.PHONY: bench help install demo test test-cloud model chaos chaos-cloud soak fuzz differential check check-wheel check-deploy format docs
 
 help:  ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
@@ -45,6 +46,9 @@ fuzz: .venv/.dev  ## Throw generated input at the template compiler, the signatu
 	$(BIN)/python -m tests.fuzz.templates -max_total_time=$(FUZZ_SECONDS) -timeout=10 -len_control=0 -max_len=200
 	$(BIN)/python -m tests.fuzz.signatures -max_total_time=$(FUZZ_SECONDS) -timeout=10 -len_control=0 -max_len=400
 	$(BIN)/python -m tests.fuzz.api --max-time $(FUZZ_SECONDS)
+
+differential: .venv/.dev  ## Compare generated expressions, parameters and environments with the Heat at HEAT_URL
+	$(BIN)/python -m tests.differential $(HEAT_URL) $(DIFFERENTIAL_ARGS)
 
 check: .venv/.dev  ## Run the linter, the type checker and the import contracts
 	$(BIN)/ruff check .
