@@ -14,6 +14,8 @@ def root_url(request: Request, settings: Settings) -> str:
     """Scheme, host and path prefix. What a proxy says about them counts only if the operator trusts it."""
     headers = request.headers
     scheme, host, prefix = request.scope["scheme"], headers.get("host") or request.url.netloc, ""
+    if f"{settings.public_url}/".startswith(f"https://{host}/"):  # or a redirect would take the token out of TLS
+        scheme = "https"
     if settings.trusted_proxies and request.client and _is_trusted(request.client.host, settings):
 
         def first(name: str) -> str:  # in a chain of proxies, the one that faces the caller

@@ -34,12 +34,15 @@ class Server:
         from http.client import HTTPException
         from urllib import error, request
 
+        from stoker.cli.client.redirects import SameServer
+
+        opener = request.build_opener(request.HTTPSHandler(context=self.tls), SameServer)
         given = urlencode({key: value for key, value in query.items() if value is not None}, doseq=True)
         headers = {"Content-Type": "application/json", "Accept": "application/json", "X-Auth-Token": self.token}
         data = None if body is None else json.dumps(body).encode()
         try:
             sent = request.Request(self.url + path + (given and f"?{given}"), data, headers, method=method)
-            with request.urlopen(sent, timeout=SECONDS, context=self.tls) as answer:
+            with opener.open(sent, timeout=SECONDS) as answer:
                 return json.loads(answer.read() or "null")
         except error.HTTPError as refusal:
             raise Refused(refusal.code, _message(refusal.code, refusal.read())) from None

@@ -1,4 +1,4 @@
-"""A server's certificate must come from a named authority, and be for the host in the URL."""
+"""A server's certificate must come from a named authority, and be for the host in the URL. Tokens stay inside TLS."""
 
 import asyncio
 import contextlib
@@ -14,6 +14,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from stoker.cli.client.server import Server
 from stoker.engine.queue.rabbit import RabbitQueue
 from stoker.engine.store.database import open_database, tls_mode
 from stoker.engine.store.migrate import upgrade
@@ -22,6 +23,7 @@ from stoker.resources.cloud.transport import Transport
 from stoker.resources.outcomes import Failed
 from stoker.schemas.errors import Unavailable
 from stoker.schemas.settings import Settings
+from tests.support.stories import template
 
 
 def certificate(file, address):
@@ -144,3 +146,22 @@ async def test_the_cloud(case, tmp_path, monkeypatch):
             with pytest.raises(Failed, match="certificate is not trusted") as raised:
                 await transport.send("network", "GET", url, {})
             assert raised.type is Failed  # and so not tried again
+
+
+async def test_a_redirect_keeps_to_the_tls_of_the_public_address(start_stoker):
+    stoker = await start_stoker(workers=0, public_url="https://stoker.example")
+    stack = await stoker.create(template(), expect=None)
+    for host, scheme in ("stoker.example", "https"), ("inside.example", "http"):
+        answer = await stoker.request("GET", f"/stacks/{stack.name}", headers={"Host": host})
+        assert answer.headers["Location"].startswith(f"{scheme}://{host}/v1/")
+
+
+async def test_the_command_takes_its_token_to_no_other_server():
+    async def answer(request):
+        if request.path.endswith("/id"):
+            return web.json_response({"asked": request.host})
+        raise web.HTTPFound(elsewhere.make_url("/stacks/name/id"))
+
+    async with RawTestServer(answer) as own, RawTestServer(answer) as elsewhere:
+        said = await asyncio.to_thread(Server(f"http://127.0.0.1:{own.port}", "token").ask, "GET", "/stacks/name")
+        assert said == {"asked": f"127.0.0.1:{own.port}"}
