@@ -1,8 +1,8 @@
 """The engine's own tables, as resource types reach them."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeAlias, TypeVar
 
 from stoker.resources.cloud import Cloud
 from stoker.resources.guests.credentials import Guest
@@ -40,6 +40,19 @@ class Standing:
     data: JsonMap
     has_work: bool  # an action on it is running or queued
     failed_members: list[str]  # their names
+
+
+@dataclass(frozen=True, slots=True)
+class Signal:
+    """What a guest has told a handle. It shows in the handle's metadata, under its id."""
+
+    id: str
+    content: JsonMap
+    failed: bool
+
+
+SignalDraft: TypeAlias = Callable[[int], Signal]
+"""It is given a number that is no signal's id yet."""
 
 
 class Software(Protocol):
@@ -116,6 +129,15 @@ class Host(Protocol):
 
     async def edit_metadata(self, change: Callable[[JsonMap], T]) -> T:
         """Let `change` alter the stored document in place, atomically, and give back what it returns."""
+
+    async def add_signal(self, draft: SignalDraft) -> Signal:
+        """It takes the place of any earlier one with its id."""
+
+    async def collect_signals(self, choose: Callable[[JsonMap], Iterable[SignalDraft]]) -> None:
+        """Show `choose` all the signals so far, and add those that it gives, atomically."""
+
+    async def count_successes(self) -> int | None:
+        """Without reading the signals. None says that this will not do: one is a failure, or some were adopted."""
 
     async def peer(self, name_or_reference: str) -> "Host | None":
         """The same, for the resource of this stack that has this name, physical id or reference."""

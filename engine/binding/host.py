@@ -1,6 +1,6 @@
 """The engine's tables, bound to one incarnation for its type to use."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urlsplit
@@ -8,12 +8,12 @@ from urllib.parse import urlsplit
 from stoker.engine.binding import doom, scaling
 from stoker.engine.planning import inheritance
 from stoker.engine.reporting import notifications
-from stoker.engine.store import guests, metadata
+from stoker.engine.store import guests, metadata, signals
 from stoker.engine.store.software import SoftwareStore
 from stoker.resources.cloud import Cloud
 from stoker.resources.cloud.fetch import fetch
 from stoker.resources.guests.credentials import Guest, is_loopback
-from stoker.resources.host import Standing, signal_to
+from stoker.resources.host import Signal, SignalDraft, Standing, signal_to
 from stoker.resources.outcomes import Failed
 from stoker.schemas.goal import Identity
 from stoker.schemas.records import Flag, Incarnation, Stack
@@ -101,6 +101,15 @@ class EngineHost:
 
     async def edit_metadata(self, change: Callable[[JsonMap], T]) -> T:
         return await metadata.edit_metadata(self.engine.database, self.incarnation.id, change)
+
+    async def add_signal(self, draft: SignalDraft) -> Signal:
+        return await signals.add(self.engine.database, self.incarnation.id, draft)
+
+    async def collect_signals(self, choose: Callable[[JsonMap], Iterable[SignalDraft]]) -> None:
+        await signals.collect(self.engine.database, self.incarnation.id, choose)
+
+    async def count_successes(self) -> int | None:
+        return await signals.count_successes(self.engine.database, self.incarnation.id)
 
     async def peer(self, name_or_reference: str) -> "EngineHost | None":
         found = await metadata.find_peer(self.engine.database, self.stack.id, name_or_reference)

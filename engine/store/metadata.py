@@ -14,9 +14,10 @@ SQL = queries(__file__)
 T = TypeVar("T")
 
 
-async def own_metadata(database: Database, resource_id: int) -> JsonMap:
-    body = await database.pool.fetchval(SQL["read"], resource_id)
-    document: JsonMap = database.vault.open(body) if body else {}
+async def own_metadata(database: Database, resource_id: int, within: Connection | None = None) -> JsonMap:
+    document: JsonMap = {}
+    for body, signals in await (within or database.pool).fetch(SQL["read"], resource_id):
+        document = database.vault.open(body) | dict(map(database.vault.open, signals))
     return document
 
 
@@ -34,10 +35,16 @@ async def edit_metadata(database: Database, resource_id: int, change: Callable[[
 
 
 async def edit_within(connection: Connection, vault: Vault, resource_id: int, change: Callable[[JsonMap], T]) -> T:
-    document = vault.open(await connection.fetchval(SQL["lock"], resource_id, vault.seal({})))
+    document = await lock(connection, vault, resource_id)
     result = change(document)
     await connection.execute(SQL["write"], resource_id, vault.seal(document))
     return result
+
+
+async def lock(connection: Connection, vault: Vault, resource_id: int) -> JsonMap:
+    """The document, without a handle's signals."""
+    document: JsonMap = vault.open(await connection.fetchval(SQL["lock"], resource_id, vault.seal({})))
+    return document
 
 
 async def find_peer(database: Database, stack_id: str, text: str) -> Incarnation | None:

@@ -1,5 +1,5 @@
 -- name: read
-SELECT body FROM metadata WHERE resource_id = $1;
+SELECT body, ARRAY(SELECT body FROM signals WHERE resource_id = $1 ORDER BY place) FROM metadata WHERE resource_id = $1;
 
 -- name: lock
 -- Makes the row if need be, and holds it until the transaction ends.

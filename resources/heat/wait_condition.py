@@ -1,13 +1,14 @@
 """Wait conditions: they complete when their handle has had enough signals of success."""
 
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from urllib.parse import parse_qs
 
 from stoker.resources.contract import Existing, ResourceType
 from stoker.resources.guests import channel, swift
 from stoker.resources.heat.wait_handle import DIALECTS, LETTER, Dialect
-from stoker.resources.host import Host
+from stoker.resources.host import Host, SignalDraft
 from stoker.resources.outcomes import Failed
 from stoker.schemas.errors import Refusal
 from stoker.schemas.properties import Attribute, Property
@@ -40,16 +41,15 @@ class WaitCondition(ResourceType):
         handle, dialect = await _handle(resource)
         mailbox = handle.data.get("mailbox", {})
         if letters := await channel.read_mailbox(handle, resource.cloud, mailbox):
-            await handle.edit_metadata(lambda signals: _record_all(dialect, signals, letters))
+            await handle.collect_signals(lambda signals: _drafts(dialect, signals, letters))
             await channel.acknowledge(handle, mailbox, list(letters))
-        signals = (await handle.metadata()).values()
-        reasons = ";".join(str(signal[dialect.reason]) for signal in signals)
-        if failures := [str(signal[dialect.reason]) for signal in signals if signal[dialect.status] != "SUCCESS"]:
-            raise Failed(f"WaitConditionFailure: {';'.join(failures)}")
-        if len(signals) >= given["count"]:
+        if (received := await handle.count_successes()) is None:
+            received = len(await _reasons_of_success(handle, dialect))
+        if received >= given["count"]:
             return {}
-        progress = f"{len(signals)} of {given['count']} received"
+        progress = f"{received} of {given['count']} received"
         if (left := given["timeout"] - resource.elapsed) <= 0:
+            reasons = ";".join(await _reasons_of_success(handle, dialect))
             doubt = f". {MAY_BE_LOST}" if swift.may_overwrite(mailbox.get("url", "")) else ""
             raise Failed(f"WaitConditionTimeout: {progress}{f' - {reasons}' if reasons else ''}{doubt}")
         raise channel.waiting(f"signals to {handle.name}: {progress}", resource, mailbox, left, handle.name)
@@ -84,11 +84,19 @@ async def _handle(resource: Existing) -> tuple[Host, Dialect]:
     return handle, DIALECTS[handle.data["dialect"]]
 
 
-def _record_all(dialect: Dialect, signals: JsonMap, letters: dict[str, Json]) -> None:
+async def _reasons_of_success(handle: Host, dialect: Dialect) -> list[str]:
+    """Fails if any signal is a failure."""
+    signals = (await handle.metadata()).values()
+    if failures := [str(signal[dialect.reason]) for signal in signals if signal[dialect.status] != "SUCCESS"]:
+        raise Failed(f"WaitConditionFailure: {';'.join(failures)}")
+    return [str(signal[dialect.reason]) for signal in signals]
+
+
+def _drafts(dialect: Dialect, signals: JsonMap, letters: dict[str, Json]) -> Iterator[SignalDraft]:
     """A letter may be read many times. One without an id keeps the number that it got the first time."""
     numbered = {signal.get(LETTER) for signal in signals.values()}
     for key, body in letters.items():
         if key in numbered and select(body, (dialect.id,)) is None:
             continue
         with suppress(Refusal):  # its sender is not here to be told
-            dialect.record(signals, body, key)
+            yield dialect.draft(body, key)

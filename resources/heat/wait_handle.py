@@ -3,14 +3,15 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import count
 
 from stoker.resources.contract import Draft, Existing, ResourceType
 from stoker.resources.guests import channel
+from stoker.resources.host import Signal, SignalDraft
 from stoker.schemas.errors import Refusal
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import Json, JsonMap
 
+STATUSES = ("SUCCESS", "FAILURE")
 LETTER = "letter"  # in a signal that was left in a mailbox: its key there
 
 
@@ -24,21 +25,26 @@ class Dialect:
     data: str
     optional: bool  # whether they may be left out
 
-    def record(self, signals: JsonMap, body: Json, letter: str | None = None) -> str:
-        """Add a signal, in place of any earlier one with its id, and say what it was."""
+    def draft(self, body: Json, letter: str | None = None) -> SignalDraft:
+        """Refuses a body that is no signal. What it leaves out is filled in from the number that it is given."""
         if self.optional and isinstance(body, dict | None):
-            number = next(number for number in count(len(signals) + 1) if str(number) not in signals)
-            usual = {self.status: "SUCCESS", self.reason: f"Signal {number} received", self.data: None}
-            body = {self.id: number, **usual, **(body or {})}
+            body = {self.status: "SUCCESS", self.data: None, **(body or {})}
         keys = {self.id, self.status, self.reason, self.data}
-        if not isinstance(body, dict) or body.keys() != keys or body[self.status] not in ("SUCCESS", "FAILURE"):
+        needed = {self.status, self.data} if self.optional else keys
+        if not (isinstance(body, dict) and needed <= body.keys() <= keys and body[self.status] in STATUSES):
             raise Refusal(
                 f"Metadata format invalid: a signal has the keys {', '.join(sorted(keys))}, "
                 "and its status is SUCCESS or FAILURE."
             )
-        signal = {key: body[key] for key in (self.data, self.reason, self.status)}
-        signals[str(body[self.id])] = signal | ({LETTER: letter} if letter else {})
-        return f"status:{body[self.status]} reason:{body[self.reason]}"
+
+        def numbered(number: int) -> Signal:
+            whole = {self.id: number, self.reason: f"Signal {number} received", **body}
+            content = {key: whole[key] for key in (self.data, self.reason, self.status)} | (
+                {LETTER: letter} if letter else {}
+            )
+            return Signal(str(whole[self.id]), content, failed=whole[self.status] != "SUCCESS")
+
+        return numbered
 
 
 DIALECTS = {
@@ -50,9 +56,9 @@ DIALECTS = {
 class Handle(ResourceType):
     async def signal(self, resource: Existing, body: Json) -> str | None:
         dialect = DIALECTS[resource.data["dialect"]]
-        reason = await resource.host.edit_metadata(lambda signals: dialect.record(signals, body))
+        signal = await resource.host.add_signal(dialect.draft(body))
         await resource.host.wake(peers=True)
-        return reason
+        return f"status:{signal.content[dialect.status]} reason:{signal.content[dialect.reason]}"
 
     async def discard(self, resource: Draft) -> None:
         await channel.close(resource)

@@ -89,6 +89,23 @@ async def test_a_repeated_id_counts_once_and_a_higher_count_waits_for_more(stoke
     await stack.wait("UPDATE_COMPLETE")
 
 
+async def test_an_adopted_handle_keeps_its_signals_and_numbers_the_next_after_them(start_stoker):
+    stoker = await start_stoker(abandon_and_adopt=True)
+    first = await stoker.create(template("NO_SIGNAL", count=2), expect=None)
+    send = await sender(first, "NO_SIGNAL")
+    await send({"id": "3", "data": "a"})
+    await send({"data": "b"})
+    await first.wait("CREATE_COMPLETE")
+    data = json.dumps(await stoker.ok("DELETE", f"{first.path}/abandon"))
+    stack = await stoker.create(template("NO_SIGNAL", count=2), adopt_stack_data=data, expect="ADOPT_COMPLETE")
+    await stack.update(template("NO_SIGNAL", count=3), expect=None)
+    await stack.signal("handle", {"id": "2", "data": "again"})
+    assert await stack.status() == "UPDATE_IN_PROGRESS"
+    await stack.signal("handle", {"data": "c"})
+    await stack.wait("UPDATE_COMPLETE")
+    assert list((await data_of(stack)).items()) == [("3", "a"), ("2", "again"), ("4", "c")]
+
+
 async def test_a_signal_reaches_each_condition_on_its_handle_however_it_came_by_that(stoker):
     def waiting_for(handle):
         return heat("WaitCondition", handle=handle, timeout=600)

@@ -180,6 +180,18 @@ CREATE TABLE metadata (
     body        bytea NOT NULL
 );
 
+-- Entries of a handle's metadata, a row each, so that one more costs the same however many there are.
+CREATE TABLE signals (
+    resource_id bigint NOT NULL REFERENCES metadata ON DELETE CASCADE,
+    key         text COLLATE "C" NOT NULL,  -- a keyed hash of its id
+    place       integer NOT NULL,           -- from 1, without gaps
+    failed      boolean NOT NULL,
+    body        bytea NOT NULL,
+    PRIMARY KEY (resource_id, key)
+);
+CREATE INDEX signals_by_place ON signals (resource_id, place);
+CREATE INDEX failure_signals ON signals (resource_id) WHERE failed;
+
 -- Credentials that Stoker issues and checks itself. Each is void once its incarnation's row is gone.
 CREATE TABLE guests (
     id          text COLLATE "C" PRIMARY KEY,

@@ -1,0 +1,12 @@
+-- name: tally
+SELECT body, (SELECT coalesce(max(place), 0) FROM signals WHERE resource_id = $1),
+       EXISTS (SELECT FROM signals WHERE resource_id = $1 AND failed)
+FROM metadata WHERE resource_id = $1;
+
+-- name: has_signal
+SELECT EXISTS (SELECT FROM signals WHERE resource_id = $1 AND key = $2);
+
+-- name: put_signal
+-- A repeat keeps its place.
+INSERT INTO signals VALUES ($1, $2, $3, $4, $5)
+ON CONFLICT (resource_id, key) DO UPDATE SET failed = excluded.failed, body = excluded.body;
