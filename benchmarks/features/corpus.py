@@ -51,10 +51,10 @@ def validation(samples: list[Sample], bench: Bench, count: int) -> None:
     with bench.timed("validate each"):
         accepted = [sample for sample in chosen if _accepts(bench, sample)]
     require(len(accepted) > count / 2, f"only {len(accepted)} of {count} templates were accepted")
-    bench.read("validate the largest", f"{VALIDATE}&show_nested=1", accepted[0].body, "POST")
-    expect(
-        bench.command("`stoker validate` of them", "stoker", "validate", *(each.file for each in accepted)), "Valid.\n"
-    )
+    # The command is the stricter one: it also checks values and nested templates.
+    files = [sample.file for sample in chosen]
+    printed = bench.command("`stoker validate` of them all", "stoker", "validate", "--json", *files, may_refuse=True)
+    require(len(json.loads(printed)["problems"]) >= count - len(accepted), "it passed what the server refused")
 
 
 def _accepts(bench: Bench, sample: Sample) -> bool:

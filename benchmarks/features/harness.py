@@ -21,7 +21,7 @@ from tests.support.processes import BIN, Processes, variables
 from tests.support.servers import execute
 
 PATIENCE = 120  # seconds, for one request or operation
-FEWEST_READS, MOST_READS, READ_SECONDS = 3, 25, 0.2  # a quick read is repeated more often than a slow one
+MOST_READS, READ_SECONDS = 25, 0.5  # a read is repeated until it reaches either
 LINEAR, STEADY = 12, 2  # the most that a time may grow: with the size, and where the size should not matter
 SETTINGS = {"fetch_public": "false"}
 
@@ -95,7 +95,7 @@ class Bench:
         """A request that changes nothing, as the median of several."""
         times = list[float]()
         with self.timed(label):
-            while len(times) < FEWEST_READS or (len(times) < MOST_READS and sum(times) < READ_SECONDS):
+            while len(times) < MOST_READS and sum(times) < READ_SECONDS:
                 began = time.perf_counter()
                 answer = self.call(method, path, body)
                 times.append(time.perf_counter() - began)
@@ -140,7 +140,7 @@ class Bench:
         self.change(label, "UPDATE", stack, "PUT", body=plan.body)
         self.server.verify(stack, plan)
 
-    def command(self, label: str, program: str, *arguments: str | Path) -> str:
+    def command(self, label: str, program: str, *arguments: str | Path, may_refuse: bool = False) -> str:
         url, token = self.server.url, self.server.headers["X-Auth-Token"]
         env = {name: value for name, value in os.environ.items() if not name.startswith(("OS_", "STOKER_"))}
         if program == "heat":
@@ -151,5 +151,5 @@ class Bench:
             done = subprocess.run(
                 [BIN / program, *arguments], env=env, input="", capture_output=True, text=True, timeout=PATIENCE
             )
-        require(not done.returncode, f"{label}: {(done.stderr or done.stdout)[-1000:]}")
+        require(not done.returncode or (may_refuse and done.stdout), f"{label}: {(done.stderr or done.stdout)[-1000:]}")
         return done.stdout

@@ -91,7 +91,7 @@ RETURNING id;
 
 -- name: awaiting_signal
 -- A task that holds a lease may be about to wait, unless it has been waiting for another signal.
-SELECT name FROM tasks WHERE stack_id = $1 AND cause = $2
+SELECT name FROM tasks WHERE stack_id = $1 AND cause = $2 AND cause ^@ 'signal'
 UNION
 SELECT l.name FROM leases l JOIN tasks t ON t.id = l.task_id WHERE l.stack_id = $1 AND (t.cause ^@ 'signal') IS NOT TRUE;
 

@@ -140,6 +140,7 @@ CREATE TABLE tasks (
     fate        text                  -- why its traversal ended without it
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000);
 CREATE INDEX tasks_by_name ON tasks (stack_id, name);
+CREATE INDEX signal_waiters ON tasks (stack_id, cause) WHERE cause ^@ 'signal';
 CREATE INDEX twin_searches ON tasks (root_id) WHERE kind = 'twin';
 CREATE INDEX tasks_by_due_time ON tasks (due_at) WHERE due_at IS NOT NULL;
 
