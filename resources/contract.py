@@ -10,7 +10,7 @@ before `create` is repeated, `find` is asked. One instance of a type serves ever
 
 from collections.abc import Awaitable, Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from stoker.resources.cloud import Cloud
 from stoker.resources.host import Host
@@ -67,6 +67,7 @@ class ResourceType:
     follows_updates: ClassVar[bool] = False  # it is updated after any update of what it is built on
     reference_echoes: ClassVar[bool] = False  # its reference stands for its properties, and is hidden when they are
     deaf_during: ClassVar[Sequence[Action]] = ()  # signals are refused while its last action is one of these
+    signal_wakes: ClassVar[Literal["itself", "its waiters"] | None] = None  # once `signal` has returned
     any_property: ClassVar[bool] = False  # names outside the schema are accepted
     any_attribute: ClassVar[bool] = False
 

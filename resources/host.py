@@ -151,9 +151,6 @@ class Host(Protocol):
     async def fetch(self, url: str) -> str:
         """A document that a template names, if the operator's address policy allows it."""
 
-    async def wake(self, peers: bool = False) -> None:
-        """Wake this resource if it waits for a signal, or else the `peers` that wait for a signal to it."""
-
     async def address(self) -> str:
         """Stoker's own URL, as guests reach it."""
 

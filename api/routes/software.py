@@ -10,7 +10,7 @@ from stoker.api.call import Call
 from stoker.api.fields import Count, Query
 from stoker.api.replies import reply
 from stoker.api.routing import Router
-from stoker.engine.binding.host import wake
+from stoker.engine.requests.interventions import wake
 from stoker.engine.store.software import SoftwareStore
 from stoker.resources.guests.delivery import deliver
 from stoker.schemas.errors import NotFound, Refusal

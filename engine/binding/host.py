@@ -13,7 +13,7 @@ from stoker.engine.store.software import SoftwareStore
 from stoker.resources.cloud import Cloud
 from stoker.resources.cloud.fetch import fetch
 from stoker.resources.guests.credentials import Guest, is_loopback
-from stoker.resources.host import Signal, SignalDraft, Standing, signal_to
+from stoker.resources.host import Signal, SignalDraft, Standing
 from stoker.resources.outcomes import Failed
 from stoker.schemas.goal import Identity
 from stoker.schemas.records import Flag, Incarnation, Stack
@@ -124,9 +124,6 @@ class EngineHost:
     async def fetch(self, url: str) -> str:
         return await fetch(url, self.engine.settings)
 
-    async def wake(self, peers: bool = False) -> None:
-        await wake(self.engine, self.stack.id, self.name, peers)
-
     async def address(self) -> str:
         return await public_url(self.engine)
 
@@ -137,11 +134,3 @@ class EngineHost:
 
     async def forget(self) -> None:
         await guests.forget(self.engine.database, self.incarnation.id)
-
-
-async def wake(engine: "Engine", stack_id: str, name: str, peers: bool = False) -> None:
-    """Wake a resource, or else those that wait for a signal to it."""
-    if stack := await engine.reads.stacks.one(stack_id):
-        async with engine.locked(stack.root_id) as trees:
-            names = await trees.awaiting_signal(stack_id, signal_to(name)) if peers else [name]
-            trees.changes.woken.update((stack_id, each) for each in names)

@@ -6,6 +6,7 @@ from stoker.engine.language import scrub
 from stoker.engine.lifecycle.hooks import HOOKS
 from stoker.engine.requests.preconditions import require_idle, reread
 from stoker.engine.store.rows import clean
+from stoker.resources.host import signal_to
 from stoker.resources.outcomes import Failed
 from stoker.schemas.errors import Busy, NoSuchResource, NotSupported, Refusal
 from stoker.schemas.records import Caller, Incarnation, Stack
@@ -36,10 +37,24 @@ async def deliver(engine: Engine, reader: Reader, stack: Stack, row: Incarnation
         reason = await handler.signal(resource, body)
     except Failed as error:
         raise Refusal(f"resources.{row.name}: {await _scrubbed(engine, stack, error)}", "ResourceFailure") from error
-    if reason:
-        reason = await _scrubbed(engine, stack, reason)
-        async with engine.locked(stack.root_id) as trees:
+    if not (reason or handler.signal_wakes):
+        return
+    reason = reason and await _scrubbed(engine, stack, reason)
+    async with engine.locked(stack.root_id) as trees:
+        if reason:
             trees.tell(stack, Event(row.name, row.type, row.physical_id, Action.SIGNAL, row.status, clean(reason)))
+        # Even for a repeat, since the first may have been cut off before this.
+        if handler.signal_wakes == "itself":
+            trees.changes.woken.add((stack.id, row.name))
+        elif handler.signal_wakes == "its waiters":
+            waiters = await trees.awaiting_signal(stack.id, signal_to(row.name))
+            trees.changes.woken.update((stack.id, name) for name in waiters)
+
+
+async def wake(engine: Engine, stack_id: str, name: str) -> None:
+    if stack := await engine.reads.stacks.one(stack_id):
+        async with engine.locked(stack.root_id) as trees:
+            trees.changes.woken.add((stack_id, name))
 
 
 async def _scrubbed(engine: Engine, stack: Stack, said: object) -> str:

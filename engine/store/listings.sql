@@ -40,7 +40,7 @@ SELECT * FROM resources WHERE id = ANY($1);
 SELECT * FROM resources WHERE stack_id = $1 AND name = $2 ORDER BY current DESC, created_at DESC LIMIT 1;
 
 -- name: name_of_object
-SELECT name FROM resources WHERE stack_id = $1 AND physical_id = $2 AND current LIMIT 1;
+SELECT name FROM resources WHERE stack_id || '' = $1 AND physical_id = $2 AND current LIMIT 1;
 
 -- name: stack_of_object
 -- The `||` keeps a cached plan from walking the project's stacks.

@@ -16,9 +16,10 @@ FROM resources JOIN stacks ON stacks.id = resources.stack_id
 WHERE resources.id = $1;
 
 -- name: peer
+-- The `||` keeps a cached plan from walking the stack's resources.
 SELECT * FROM resources WHERE stack_id = $1 AND name = $2 AND current
 UNION ALL
-SELECT * FROM resources WHERE stack_id = $1 AND physical_id = $2 AND current
+SELECT * FROM resources WHERE stack_id || '' = $1 AND physical_id = $2 AND current
 LIMIT 1;
 
 -- name: peers

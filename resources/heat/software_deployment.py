@@ -56,6 +56,7 @@ class SoftwareDeployment(ResourceType):
         "deploy_status_code": Attribute("string", "Its exit status.", live=True),
     }
     any_attribute = True  # the config's outputs
+    signal_wakes = "itself"
 
     def waits_for_guest(self, properties: JsonMap) -> bool:
         return properties["signal_transport"] in ("CFN_SIGNAL", "HEAT_SIGNAL")
@@ -125,7 +126,6 @@ class SoftwareDeployment(ResourceType):
         if not isinstance(body, dict | None):
             raise Refusal("A deployment's signal must be a JSON object.")
         outcome = await _take(resource, body or {})
-        await resource.host.wake()  # even for a repeat, since the first may have been cut off before this
         return outcome and f"deployment {resource.id} {'failed' if outcome == Status.FAILED else 'succeeded'}"
 
     async def attribute(self, resource: Existing, name: str) -> Json:

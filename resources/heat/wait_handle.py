@@ -54,10 +54,11 @@ DIALECTS = {
 
 
 class Handle(ResourceType):
+    signal_wakes = "its waiters"
+
     async def signal(self, resource: Existing, body: Json) -> str | None:
         dialect = DIALECTS[resource.data["dialect"]]
         signal = await resource.host.add_signal(dialect.draft(body))
-        await resource.host.wake(peers=True)
         return f"status:{signal.content[dialect.status]} reason:{signal.content[dialect.reason]}"
 
     async def discard(self, resource: Draft) -> None:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from stoker.engine.binding.host import wake
+from stoker.engine.requests.interventions import wake
 from stoker.engine.store.tasks import advance
 from stoker.sandbox.faults import Fault
 from stoker.schemas.work import Outcome, Result
