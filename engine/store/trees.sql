@@ -11,12 +11,13 @@ FROM (
 ) first;
 
 -- name: running_below
+-- With `deleted_at IS NULL`, a cached plan may read the index of all live nested stacks for each one that it finds.
 WITH RECURSIVE below AS (
     SELECT unnest($1::text[]) COLLATE "C" AS id
     UNION
     SELECT unnest(ARRAY(
         SELECT s.id FROM stacks s
-        WHERE s.ancestors[cardinality(s.ancestors)] = below.id AND s.owner IS NOT NULL AND s.deleted_at IS NULL
+        WHERE s.ancestors[cardinality(s.ancestors)] = below.id AND s.owner IS NOT NULL AND num_nulls(s.deleted_at) = 1
     )) FROM below
 )
 SELECT s.* FROM below JOIN stacks s USING (id) WHERE s.traversal IS NOT NULL;
