@@ -9,6 +9,7 @@ from stoker.api.auth import Authenticator, shared_token
 from stoker.api.cfn import routes as cfn
 from stoker.api.middleware import Envelope
 from stoker.api.openapi import complete
+from stoker.api.pacing import Pacer
 from stoker.api.replies import error_reply
 from stoker.api.routes import (
     documents,
@@ -69,7 +70,7 @@ def create_app(engine: Engine) -> FastAPI:
     except (OSError, ValueError, Invalid) as error:
         raise Unavailable(f"Cannot use STOKER_ENVIRONMENT_DIR: {error}") from error
     app = FastAPI(title="Stoker", version=version("stoker"), docs_url=None, redoc_url=None, redirect_slashes=False)
-    app.state.engine = engine
+    app.state.engine, app.state.pacer = engine, Pacer()
     app.state.authenticate = _authenticator(engine)
     app.router.routes.extend(route for router in ROUTERS for route in router.routes)
     app.openapi = lambda: complete(FastAPI.openapi(app))  # type: ignore[method-assign]

@@ -42,7 +42,9 @@ class Router(APIRouter):
 
         def register(handler: Handler) -> Handler:
             async def endpoint(request: Request) -> Response:
-                return await handler(await _admit(request, rule))
+                call = await _admit(request, rule)
+                async with request.app.state.pacer.in_line((call.project, method == "GET")):
+                    return await handler(call)
 
             self.add_api_route(
                 path,

@@ -14,6 +14,7 @@ import structlog
 from stoker.engine import coordinator
 from stoker.engine.context import Engine
 from stoker.engine.lifecycle.step import LeaseLost, Report
+from stoker.engine.queue.contract import Lane
 from stoker.engine.reporting import metrics
 from stoker.engine.store import turns
 from stoker.engine.store.database import OUTAGES
@@ -25,6 +26,7 @@ from stoker.schemas.work import Claim, Outcome, TaskKind
 Entry: TypeAlias = tuple[Report, asyncio.Future[None]]
 
 CONTINUATION = 64  # released tasks that a worker keeps from one flush; the rest go to the queue, for all to share
+EXPRESS_SHARE = 1 / 4  # of the slots, kept for that lane: all others may be waiting for one huge template to compile
 
 log = structlog.get_logger()
 
@@ -33,7 +35,7 @@ class Writer:
     def __init__(self, engine: Engine, room: Callable[[], int], start: Callable[[Claim], None]) -> None:
         self._engine, self._room, self._start = engine, room, start
         self._reports: list[Entry] = []
-        self._offers: deque[tuple[Sequence[int], asyncio.Future[None]]] = deque()
+        self._offers: dict[Lane, deque[tuple[Sequence[int], asyncio.Future[None]]]] = {lane: deque() for lane in Lane}
         self._work = asyncio.Event()
 
     async def commit(self, report: Report) -> None:
@@ -43,16 +45,16 @@ class Writer:
         self._work.set()
         await stored
 
-    def offer(self, ids: Sequence[int]) -> asyncio.Future[None]:
+    def offer(self, ids: Sequence[int], lane: Lane = Lane.BULK) -> asyncio.Future[None]:
         """Claim those of these tasks that can be, once there is room. The future ends when that has been tried."""
         tried = asyncio.get_running_loop().create_future()
-        self._offers.append((ids, tried))
+        self._offers[lane].append((ids, tried))
         self._work.set()
         return tried
 
     def nudge(self) -> None:
         """There may be room now."""
-        if self._offers:
+        if any(self._offers.values()):
             self._work.set()
 
     async def run(self) -> None:
@@ -61,12 +63,14 @@ class Writer:
             self._work.clear()
             entries, self._reports = self._reports, []
             room = self._room() + sum(report.outcome is not Outcome.GOING_ON for report, _ in entries)
+            common_room = room - int(self._engine.settings.worker_slots * EXPRESS_SHARE)
             # An offer is taken whole, and before continuation, so that no stack can keep a worker to itself.
             wanted, offers = list[int](), []
-            while self._offers and len(wanted) < room:
-                ids, tried = self._offers.popleft()
-                wanted += ids
-                offers.append(tried)
+            for lane, most in (Lane.EXPRESS, room), (Lane.BULK, common_room):
+                while self._offers[lane] and len(wanted) < most:
+                    ids, tried = self._offers[lane].popleft()
+                    wanted += ids
+                    offers.append(tried)
             if entries or wanted:
                 await self._flush(entries, wanted, max(0, min(room - len(wanted), CONTINUATION)))
             for tried in offers:

@@ -10,10 +10,7 @@ from enum import StrEnum
 from typing import Protocol
 
 IDS_PER_MESSAGE = 64
-PREFETCH = 2  # messages that one consumer holds from each lane; any more would be kept from idle workers
 DEAD_LETTERS = "stoker.dead"
-
-Handler = Callable[[list[int]], Awaitable[None]]
 
 
 class Lane(StrEnum):
@@ -21,6 +18,12 @@ class Lane(StrEnum):
 
     EXPRESS = "express"
     BULK = "bulk"
+
+
+# What one consumer holds is kept from idle workers. Express messages are mostly small, and cheaper claimed together.
+PREFETCH = {Lane.EXPRESS: 4, Lane.BULK: 1}
+
+Handler = Callable[[list[int], Lane], Awaitable[None]]
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ import asyncio
 
 import structlog
 
-from stoker.engine.queue.contract import Handler
+from stoker.engine.queue.contract import Handler, Lane
 
 SETTLE_SECONDS = 2
 
@@ -17,9 +17,9 @@ class Handling:
     def __init__(self) -> None:
         self._calls: set[asyncio.Task[bool]] = set()
 
-    async def run(self, handler: Handler, ids: list[int]) -> bool:
+    async def run(self, handler: Handler, ids: list[int], lane: Lane) -> bool:
         """Whether the handler returned without an error."""
-        call = asyncio.create_task(_call(handler, ids))
+        call = asyncio.create_task(_call(handler, ids, lane))
         self._calls.add(call)
         call.add_done_callback(self._calls.discard)
         return await asyncio.shield(call)
@@ -32,9 +32,9 @@ class Handling:
         await cancel_all(*self._calls)
 
 
-async def _call(handler: Handler, ids: list[int]) -> bool:
+async def _call(handler: Handler, ids: list[int], lane: Lane) -> bool:
     try:
-        await handler(ids)
+        await handler(ids, lane)
     except Exception:
         log.exception("a message could not be handled", tasks=len(ids))
         return False

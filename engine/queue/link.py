@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
 from typing import Any, Self
 
 import aio_pika
@@ -61,7 +62,6 @@ class Link:
         self._channel.close_callbacks.add(self._break)
         # The broker cancels a consumer whose queue was deleted. The next link declares it again.
         (await self._channel.get_underlay_channel()).on_consumer_cancel_callbacks.add(self._break)
-        await self._channel.set_qos(prefetch_count=PREFETCH)  # for each consumer: quorum queues have no global limit
         await self._channel.declare_queue(DEAD_LETTERS, durable=True, arguments=_DEAD_LETTER_ARGUMENTS)
         for lane in Lane:
             queue = await self._channel.declare_queue(queue_name(lane), durable=True, arguments=_LANE_ARGUMENTS)
@@ -82,16 +82,19 @@ class Link:
         )
         await self._channel.default_exchange.publish(message, queue_name(lane), mandatory=True, timeout=ANSWER_SECONDS)
 
-    async def subscribe(self, handle: Callable[[list[int]], Awaitable[bool]]) -> None:
-        async def receive(message: AbstractIncomingMessage) -> None:
+    async def subscribe(self, handle: Callable[[list[int], Lane], Awaitable[bool]]) -> None:
+        async def receive(lane: Lane, message: AbstractIncomingMessage) -> None:
             with contextlib.suppress(*BROKER_ERRORS):  # the broker delivers again what a broken link cannot settle
                 if (ids := _ids_in(message)) is None:
                     await message.reject()
+                elif await handle(ids, lane):
+                    await message.ack()
                 else:
-                    await (message.ack() if await handle(ids) else message.reject(requeue=not message.redelivered))
+                    await message.reject(requeue=not message.redelivered)
 
-        for queue in self._queues:
-            self._consumers.append((queue, await queue.consume(receive, timeout=ANSWER_SECONDS)))
+        for lane, queue in zip(Lane, self._queues, strict=True):
+            await self._channel.set_qos(prefetch_count=PREFETCH[lane])  # it binds the consumers that start from now on
+            self._consumers.append((queue, await queue.consume(partial(receive, lane), timeout=ANSWER_SECONDS)))
 
     async def unsubscribe(self) -> None:
         while self._consumers:

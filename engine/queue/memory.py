@@ -1,6 +1,7 @@
 """The queue of a Stoker that is one process."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Sequence
 
 from stoker.engine.queue.contract import PREFETCH, DeadLetter, Depth, Handler, Lane, Requeued, into_messages, queue_name
@@ -28,7 +29,7 @@ class MemoryQueue:
             self._lanes[lane].put_nowait(message)
 
     async def consume(self, handler: Handler) -> None:
-        self._consumers += [asyncio.create_task(self._deliver(lane, handler)) for lane in [*Lane] * PREFETCH]
+        self._consumers += [asyncio.create_task(self._deliver(lane, handler)) for lane in Counter(PREFETCH).elements()]
 
     async def stop_consuming(self) -> None:
         await cancel_all(*self._consumers)
@@ -36,7 +37,7 @@ class MemoryQueue:
         await self._handling.settle()
 
     async def depths(self) -> list[Depth]:
-        workers = len(self._consumers) // (len(Lane) * PREFETCH)
+        workers = len(self._consumers) // sum(PREFETCH.values())
         return [Depth(queue_name(lane), waiting.qsize(), workers) for lane, waiting in self._lanes.items()]
 
     async def dead_letters(self, most: int) -> list[DeadLetter]:
@@ -48,4 +49,4 @@ class MemoryQueue:
 
     async def _deliver(self, lane: Lane, handler: Handler) -> None:
         while True:
-            await self._handling.run(handler, await self._lanes[lane].get())
+            await self._handling.run(handler, await self._lanes[lane].get(), lane)

@@ -1,9 +1,11 @@
 """What holds for every request, whichever route it takes."""
 
+import asyncio
 import re
 
 import pytest
 
+from stoker.api.pacing import AT_ONCE
 from stoker.schemas.errors import Unavailable
 from tests.api.documents import error_of, link, template
 from tests.support.proxy import Proxy
@@ -151,3 +153,19 @@ async def test_an_arn_stands_for_a_stack_anywhere_in_a_path(stoker):
     arn = f"arn:openstack:heat::{stoker.project}:stacks/{stack.name}/{stack.id}"
 
     assert (await stoker.ok("GET", f"/stacks/{arn}/resources/a"))["resource"]["resource_name"] == "a"
+
+
+async def test_requests_that_hang_keep_no_later_one_of_their_project_in_line(stoker, sandbox):
+    def preview(**sections):
+        return stoker.request("POST", "/stacks/preview", json={"stack_name": "one", "template": template(**sections)})
+
+    lookups = sandbox.hold("GET", "/networks", times=None)
+    network = {"type": "string", "default": "public", "constraints": [{"custom_constraint": "neutron.network"}]}
+    hanging = [asyncio.create_task(preview(parameters={"network": network})) for _ in range(3 * AT_ONCE)]
+    await lookups.reached.wait()
+
+    assert (await preview()).status == 200
+
+    assert not any(each.done() for each in hanging)
+    lookups.release()
+    assert {reply.status for reply in await asyncio.gather(*hanging)} == {200}

@@ -2,6 +2,7 @@
 
 import pytest
 
+from stoker.engine.queue.contract import IDS_PER_MESSAGE
 from stoker.engine.requests.interventions import wake
 from stoker.engine.store.tasks import advance
 from stoker.sandbox.faults import Fault
@@ -160,6 +161,17 @@ async def test_a_wait_holds_no_slot(start_stoker):
     await stoker.create(template(a=thing()))
 
     assert await waiting.status() == "CREATE_IN_PROGRESS"
+
+
+async def test_a_stack_whose_steps_all_hang_leaves_room_for_another(start_stoker, sandbox):
+    stoker = await start_stoker(worker_slots=4 * IDS_PER_MESSAGE)
+    sandbox.hold("POST", "/networks$", times=None)
+    huge = await stoker.create(template(**{f"net{n}": net() for n in range(5 * IDS_PER_MESSAGE)}), expect=None)
+    await huge.wait_resource("net100", "CREATE_IN_PROGRESS")
+
+    await stoker.create(template(a=thing(), b=value(attr("a", "output"))))
+
+    assert await huge.status() == "CREATE_IN_PROGRESS"
 
 
 async def test_an_action_is_seen_out_though_its_task_has_lost_every_trace_of_a_lease(unstaffed, sandbox):

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from stoker.engine.queue.contract import IDS_PER_MESSAGE, PREFETCH
+from stoker.engine.queue.contract import IDS_PER_MESSAGE, PREFETCH, Lane
 from stoker.engine.queue.memory import MemoryQueue
 from stoker.engine.queue.rabbit import RabbitQueue
 from tests.support.waiting import eventually
@@ -30,7 +30,7 @@ class Listener:
         if not held:
             self.gate.set()
 
-    async def __call__(self, ids):
+    async def __call__(self, ids, _lane):
         self.messages.append(ids)
         await self.gate.wait()
 
@@ -54,20 +54,20 @@ async def test_a_small_stack_overtakes_a_huge_one_while_the_worker_is_busy(queue
     listener = Listener(held=True)
     await queue.consume(listener)
     queue.publish(range(100 * IDS_PER_MESSAGE))
-    await eventually(lambda: len(listener.messages) == 1 + PREFETCH)
+    await eventually(lambda: len(listener.messages) == 1 + PREFETCH[Lane.BULK])
     queue.publish([1_000_000])
     await eventually(lambda: [1_000_000] in listener.messages)
-    assert len(listener.messages) == 2 + PREFETCH
+    assert len(listener.messages) == 2 + PREFETCH[Lane.BULK]
 
 
 async def test_a_handler_that_fails_does_not_stop_later_messages(queue):
     handled = []
 
-    async def handler(ids):
+    async def handler(ids, _lane):
         handled.append(1 // ids[0])
 
     await queue.consume(handler)
-    for _ in range(2 * PREFETCH):
+    for _ in range(2 * PREFETCH[Lane.EXPRESS]):
         queue.publish([0])
     queue.publish([1])
     await eventually(lambda: handled == [1])

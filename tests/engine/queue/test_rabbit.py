@@ -20,7 +20,7 @@ async def connect(amqp_url):
     async with contextlib.AsyncExitStack() as queues:
 
         async def connect(url=amqp_url, into=None):
-            async def note(ids):
+            async def note(ids, _lane):
                 into.extend(ids)
 
             queue = RabbitQueue(url)
@@ -74,7 +74,7 @@ async def test_what_is_published_while_the_broker_is_away_is_sent_when_it_return
 async def test_a_broken_connection_does_not_cancel_a_handler_and_its_message_goes_to_another(connect, proxy):
     steps, proceed, heard_elsewhere = [], asyncio.Event(), []
 
-    async def handler(_ids):
+    async def handler(_ids, _lane):
         steps.append("began")
         await proceed.wait()
         steps.append("ended")
@@ -110,7 +110,7 @@ async def test_a_message_that_no_queue_took_is_sent_again(connect, channel):
 async def test_nonsense_and_a_message_that_fails_twice_become_dead_letters(connect, channel):
     tries, letters = [], set()
 
-    async def handler(ids):
+    async def handler(ids, _lane):
         tries.append(ids)
         raise ValueError
 
