@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from stoker.sandbox.service import Answer, Call, Refuse, Service, require_admin
 from stoker.sandbox.world import World
-from stoker.schemas.values import Json
+from stoker.schemas.values import Json, JsonMap
 
 
 def add_quota_routes(service: Service, names: Sequence[str]) -> None:
@@ -29,9 +29,13 @@ def add_quota_routes(service: Service, names: Sequence[str]) -> None:
         service.route(method, "/os-quota-sets/{project}", handle)
 
 
+def limits_of(world: World, service_type: str, project: str) -> JsonMap:
+    return world.tables[f"{service_type} quotas"].get(project, {})
+
+
 def require_room(world: World, service_type: str, project: str, status: int, **needed: int) -> None:
     """`needed` is what the project would use, with the new object."""
-    limits = world.tables[f"{service_type} quotas"].get(project, {})
+    limits = limits_of(world, service_type, project)
     for name, amount in needed.items():
         if 0 <= limits.get(name, -1) < amount:
             raise Refuse(status, f"Quota exceeded for {name}: {amount} are needed, and {limits[name]} are allowed.")

@@ -6,7 +6,7 @@ from stoker.sandbox.actions import add_actions, require_text
 from stoker.sandbox.cinder.types import DEFAULT_TYPE, VolumeTypes
 from stoker.sandbox.collection import Collection
 from stoker.sandbox.glance import Images
-from stoker.sandbox.quotas import require_room
+from stoker.sandbox.quotas import limits_of, require_room
 from stoker.sandbox.service import Answer, Call, Caller, Refuse
 from stoker.schemas.values import Json, JsonMap
 
@@ -71,8 +71,9 @@ class Volumes(Collection):
         size = new.get("size") or source.get("size")
         if not isinstance(size, int) or size < max(1, source.get("size", 1), source.get("min_disk", 1)):
             raise Refuse(400, f"Invalid input received: the size {size} is missing, or less than the source needs.")
-        sizes = [size, *(found["size"] for found in self.all(**{self.owner: caller.project_id}))]
-        require_room(self.world, "block-storage", caller.project_id, 413, volumes=len(sizes), gigabytes=sum(sizes))
+        if limits_of(self.world, "block-storage", caller.project_id):  # counting reads every volume
+            sizes = [size, *(found["size"] for found in self.all(**{self.owner: caller.project_id}))]
+            require_room(self.world, "block-storage", caller.project_id, 413, volumes=len(sizes), gigabytes=sum(sizes))
         named = new.pop("volume_type", None) or source.get("_type") or DEFAULT_TYPE
         new |= {"size": size, "availability_zone": ZONE, "user_id": caller.user_id}
         new |= {"bootable": source.get("bootable", "false"), "metadata": require_text(new["metadata"] or {})}
