@@ -1,6 +1,8 @@
 from tests.support.examples.form import RENAME, Example
 
-PROFILE = {"type": "os.nova.server-1.0", "properties": {"image": "$image", "flavor": "$flavor"}}
+# Senlin fails to validate a server that has no networks.
+SERVER = {"image": "$image", "flavor": "$flavor", "networks": [{"network": "$subnet.network_id"}]}
+PROFILE = {"type": "os.nova.server-1.0", "properties": SERVER}
 
 NEEDS = {
     "profile": ("OS::Senlin::Profile", PROFILE),
