@@ -48,7 +48,7 @@ def add_software(heat: Server, exported: dict[str, Any]) -> None:
             entry["software"] = {"deployment": deployment, "config": config}
 
 
-def check_source(stack: Stack) -> None:
+def require_heat(stack: Stack) -> None:
     try:
         stack.ask("GET", "/history")
     except Refused as refusal:
@@ -56,11 +56,15 @@ def check_source(stack: Stack) -> None:
             raise
     else:  # once Heat's address points at Stoker, the stack would be taken from itself
         fail(f"{stack.server.url} is a Stoker, and not Heat.")
+
+
+def obstacles(stack: Stack) -> Iterator[str]:
+    """Those that the export does not show."""
     if stack.ask("GET", "/snapshots")["snapshots"]:
-        fail(f"{stack.name} has snapshots, which cannot be taken over. Delete them first.")
+        yield "It has snapshots. Delete them first."
     for each in stack.ask("GET", "/resources", nested_depth=100, type="OS::Heat::Stack")["resources"]:
         if each["resource_type"] == "OS::Heat::Stack":
-            fail(f"{each['resource_name']} is a stack in another region or cloud, which cannot be taken over.")
+            yield f"{each['resource_name']} is a stack in another region or cloud."
 
 
 def let_go(stack: Stack) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """`stoker migrate`. Every stack is examined before any is changed."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -34,19 +34,43 @@ def migrate(
     )
     account, project = log_in(entry)
     old = Server(with_project(source, project), account.token, account.tls)
-    names = names or heat.stack_ids(old, project)
-    reports = [migration.examine(old, stoker, name) for name in names]
-    if not as_json:
-        for report in reports:
-            say((report["stack_name"], "strong"), f"  {report['state']}")
-            for loss in report["losses"]:
-                paragraph(f"Does not carry over: {loss}", 4, "care")
-    if not dry_run and (due := [report for report in reports if report["state"] != "migrated"]):
+    reports = []
+    for name in names or heat.stack_ids(old, project):
+        reports.append(migration.examine(old, stoker, name))
+        if not as_json:
+            _show(reports[-1])
+    due = [report for report in reports if report["state"] != "migrated"]
+    if due and not dry_run and not _obstacles(reports):
         confirm(f"Take over {counted(len(due), 'stack')}?", yes)
+        say(("If this is cut short, run it again, and delete none of these stacks until then.", "faint"), err=True)
         for report in due:
-            migration.move_over(old.stack(report["stack_id"]), stoker, lenient)
-            report["state"] = "migrated"
-            if not as_json:
-                say((report["stack_name"], "strong"), ("  migrated", "good"))
+            _move(report, old, stoker, lenient, as_json)
     if as_json:
         print_json(reports)
+    elif not reports:
+        say("Heat has no stacks in this project.")
+    if obstacles := _obstacles(reports):
+        fail("\n".join(obstacles))
+
+
+def _move(report: dict[str, Any], old: Server, stoker: Server, lenient: bool, quiet: bool) -> None:
+    def tell(text: str, tone: str = "faint") -> None:
+        if not quiet:
+            say((report["stack_name"], "strong"), "  ", (text, tone))
+
+    try:
+        migration.move_over(old.stack(report["stack_id"]), stoker, lenient, tell)
+        report["state"] = "migrated"
+    except migration.Obstacle as obstacle:
+        report.update(state="stays with Heat, unchanged", obstacles=str(obstacle).splitlines())
+    tell(report["state"], "bad" if report["obstacles"] else "good")
+
+
+def _show(report: dict[str, Any]) -> None:
+    say((report["stack_name"], "strong"), "  ", (report["state"], "bad" if report["obstacles"] else ""))
+    for loss in report["losses"]:
+        paragraph(f"Does not carry over: {loss}", 4, "care")
+
+
+def _obstacles(reports: list[dict[str, Any]]) -> list[str]:
+    return [f"{report['stack_name']}: {obstacle}" for report in reports for obstacle in report["obstacles"]]

@@ -107,6 +107,8 @@ async def test_a_tree_comes_over_with_its_ids_values_and_signed_urls(stoker, hea
     outcome = await migrate("app")
 
     assert (outcome.returncode, heat.status) == (0, "DELETE_COMPLETE"), outcome.stderr
+    steps = ["adopting 6 resources", "comparing with Heat and the cloud", "waiting for Heat to let go"]
+    assert outcome.stdout.splitlines() == [f"app  {each}" for each in ("can be taken over", *steps, "migrated")]
     stack = await stoker.stack(heat.id)
     assert await objects(stack) == {"inner": heat.child} | {f"inner/{name}": own for name, own in heat.ids.items()}
     assert await stack.outputs() == {"word": "generated", "said": "done", "arn": heat.arn}
@@ -128,7 +130,8 @@ async def test_an_inexact_takeover_is_undone_and_can_be_repeated(stoker, heat, m
     outcome = await migrate("app")
 
     assert (outcome.returncode, heat.status) == (1, "CREATE_COMPLETE")
-    assert "update inner/net: name" in outcome.stderr
+    assert outcome.stdout.endswith("app  stays with Heat, unchanged\n")
+    assert "app: The plan would update inner/net: name" in outcome.stderr
     assert (await stoker.ok("GET", "/stacks"))["stacks"] == []
     assert (await migrate("app", "--accept-differences")).returncode == 0
     assert (await objects(await stoker.stack("app")))["inner/net"] == heat.ids["net"]
@@ -178,6 +181,17 @@ async def test_it_stops_first_where_heat_cannot_abandon(stoker, heat, migrate):
 
     assert "enable_stack_abandon" in (await migrate("app")).stderr
     assert (await stoker.ok("GET", "/stacks"))["stacks"] == []
+
+
+async def test_an_obstacle_names_its_stack_and_the_others_are_examined_but_not_moved(stoker, heat, migrate):
+    heat.export["status"] = "FAILED"
+    heat.meanwhile["export", 2] = partial(heat.export.update, HEALTHY)  # the second stack that it is asked about
+
+    outcome = await migrate("app", heat.id)
+
+    assert outcome.stdout.splitlines() == ["app  cannot be taken over", "app  can be taken over"]
+    assert (outcome.returncode, "app: The stack is CREATE_FAILED" in outcome.stderr) == (1, True), outcome.stderr
+    assert (heat.asked["abandon"], (await stoker.ok("GET", "/stacks"))["stacks"]) == (0, [])
 
 
 async def test_a_failed_takeover_that_was_rolled_back_does_not_count_as_one(stoker, heat, migrate, cloud):
