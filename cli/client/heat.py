@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import quote
 
 from stoker.cli.client.server import POLL_SECONDS, Refused, Server, Stack
 from stoker.cli.client.terminal import fail
@@ -35,6 +36,32 @@ def entries(exported: dict[str, Any], above: str = "") -> Iterator[tuple[str, di
 
 def ids(exported: dict[str, Any]) -> dict[str, str | None]:
     return {path: entry.get("id") or entry.get("resource_id") for path, entry in entries(exported)}
+
+
+def newer_ids(before: dict[str, Any], after: dict[str, Any]) -> dict[str, str]:
+    had = ids(before)
+    return {path: own for path, own in ids(after).items() if own and own != had.get(path)}
+
+
+def add_nested_facts(stack: Stack, exported: dict[str, Any]) -> None:
+    """Fills in what the export leaves out about nested stacks and groups, at every depth."""
+    listed = {each["resource_name"]: each for each in stack.ask("GET", "/resources")["resources"]}
+    for name, shown in listed.items():
+        entry, own = exported["resources"].get(name), shown["physical_resource_id"]
+        if entry == {}:  # a nested stack with no resources, such as a group of none
+            entry["action"], entry["status"] = shown["resource_status"].split("_", 1)
+            entry.update({"id": own, "name": stack.server.stack(own).name} if own else {"name": name})
+        elif entry and "resources" in entry:
+            add_nested_facts(Stack(stack.server, entry["name"], entry["id"]), entry)
+        if entry and own and shown["resource_type"] == "OS::Heat::ResourceGroup":
+            attributes = stack.ask("GET", f"/resources/{quote(name, safe='')}")["resource"]["attributes"]
+            if (removed := attributes.get("removed_rsrc_list")) is not None:
+                entry["resource_data"] = {"removed": removed}
+    # A scaling group lists its members by age, and loses the oldest first.
+    ages = {name: shown["creation_time"] for name, shown in listed.items()}
+    exported["resources"] = dict(
+        sorted(exported["resources"].items(), key=lambda item: (ages.get(item[0], ""), item[0]))
+    )
 
 
 def add_software(heat: Server, exported: dict[str, Any]) -> None:

@@ -41,6 +41,7 @@ def _request(theirs: Stack) -> dict[str, Any]:
         raise Obstacle("It is a nested stack: name its root.")
     if obstacles := list(heat.obstacles(theirs)):
         raise Obstacle("\n".join(obstacles))
+    heat.add_nested_facts(theirs, exported)
     heat.add_software(theirs.server, exported)
     return {"export": exported} | {key: shown[key] for key in ("timeout_mins", "disable_rollback", "tags")}
 
@@ -68,8 +69,7 @@ def move_over(theirs: Stack, stoker: Server, lenient: bool, tell: Callable[[str]
             read_events(ours, lambda _: None, None, wait=True)
             raise Obstacle("\n".join(doubts))
         tell("waiting for Heat to let go")
-        had = heat.ids(request["export"])
-        if late := [f"{path}: {own}" for path, own in heat.ids(heat.let_go(theirs)).items() if own != had.get(path)]:
+        if late := [f"{path}: {own}" for path, own in heat.newer_ids(request["export"], heat.let_go(theirs)).items()]:
             fail("\n".join([f"Heat changed {theirs.name} at the last moment. Import or delete these objects:", *late]))
     elif not _is_taken(theirs, stoker.find(theirs.name)):
         raise Obstacle(f"It is {theirs.status} in Heat by now, and has not been taken over.")
@@ -108,6 +108,11 @@ def _doubts(
         )
         for name, value in before.items():
             if value != after.get(name) and not GUEST_ADDRESS.search(str(value)):
-                yield f"The output {name} differs."
-    if heat.ids(heat.export(theirs)) != had or theirs.now().status != theirs.status:
+                yield f"The output {name} is {value!r:.200} in Heat, and {after.get(name)!r:.200} in Stoker."
+    latest = heat.export(theirs)
+    if (
+        heat.ids(latest).keys() != had.keys()
+        or heat.newer_ids(exported, latest)
+        or theirs.now().status != theirs.status
+    ):
         yield "The stack changed in Heat meanwhile."

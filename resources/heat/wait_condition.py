@@ -76,9 +76,9 @@ def _given(resource: Existing) -> JsonMap:
 
 async def _handle(resource: Existing) -> tuple[Host, Dialect]:
     reference: str = _given(resource)["handle"]
-    # A signed URL holds its handle's physical id, by which it is found without a search.
+    # A signed URL holds its handle's physical id, by which it is found without a search. One from Heat does not.
     [key, *_] = parse_qs(reference.partition("?")[2]).get("AWSAccessKeyId", [reference])
-    handle = await resource.host.peer(key)
+    handle = await resource.host.peer(key) or await resource.host.peer(reference)
     if handle is None or "dialect" not in handle.data:
         raise Failed(f"The handle of {resource.name} is not a wait condition handle of this stack.")
     return handle, DIALECTS[handle.data["dialect"]]

@@ -9,6 +9,7 @@ import pytest
 from aiohttp import web
 
 from stoker.resources.guests.credentials import sign
+from tests.support.groups import members
 from tests.support.plans import objects, plan
 from tests.support.processes import run, variables
 from tests.support.stories import attr, net, ref, resource, surviving, template
@@ -44,6 +45,7 @@ class Heat:
         documents = {"template": OUTER, "files": {"inner.yaml": INNER}, "project_id": project}
         self.export = {"name": "app", "id": self.id, "resources": {"inner": inner}, **documents, **HEALTHY}
         ran = {"server_id": "a-machine", "config_id": derived, "output_values": {"result": "done"}, **HEALTHY}
+        self.outputs = {"word": "generated", "said": "done", "arn": self.arn}
         self.asked = Counter()  # by the last word of the path
         self.meanwhile = {}  # what happens when, say, ("export", 2) is asked for
         self.answers = {
@@ -65,13 +67,12 @@ class Heat:
             self.status = "DELETE_COMPLETE" if last == "abandon" else self.status
             return web.json_response(self.export)
         if last in ("app", self.id):
-            outputs = {"word": "generated", "said": "done", "arn": self.arn}
             shown = {"stack_name": "app", "id": self.id, "stack_status": self.status, "tags": ["old"]}
-            shown["outputs"] = [{"output_key": key, "output_value": value} for key, value in outputs.items()]
+            shown["outputs"] = [{"output_key": key, "output_value": value} for key, value in self.outputs.items()]
             return web.json_response(
                 {"stack": shown | {"timeout_mins": 7, "disable_rollback": True, "parent": self.parent}}
             )
-        answer = self.answers.get(last, 404)
+        answer = self.answers.get(request.path.partition("/stacks/")[2]) or self.answers.get(last, 404)
         return web.Response(status=answer) if isinstance(answer, int) else web.json_response(answer)
 
 
@@ -124,14 +125,55 @@ async def test_a_tree_comes_over_with_its_ids_values_and_signed_urls(stoker, hea
     assert await surviving(cloud, heat.ids["net"]) == set()
 
 
+async def test_groups_come_over_with_what_the_export_leaves_out(stoker, heat, migrate):
+    word = {"type": "OS::Heat::RandomString"}
+    none, fleet = str(uuid.uuid4()), str(uuid.uuid4())
+    groups = {
+        "none": resource("OS::Heat::ResourceGroup", count=0, resource_def=word),
+        "fleet": resource("OS::Heat::AutoScalingGroup", min_size=1, max_size=2, resource=word),
+    }
+    words = {name: {"name": name, "resource_data": {"value": name}, **HEALTHY} for name in ("new", "old")}
+    heat.export["template"] = template({"words": attr("fleet", "outputs_list", "value")}, **groups)
+    heat.export["resources"] = {"none": {}, "fleet": {"name": "app-fleet", "id": fleet, "resources": words, **HEALTHY}}
+    heat.outputs = {"words": ["old", "new"]}
+    heat.answers |= {
+        none: {"stack": {"stack_name": "app-none", "id": none, "stack_status": "CREATE_COMPLETE"}},
+        f"app/{heat.id}/resources": listing(groups, none=none, fleet=fleet),
+        f"app/{heat.id}/resources/none": {"resource": {"attributes": {"removed_rsrc_list": ["0"]}}},
+        f"app-fleet/{fleet}/resources": listing({"old": word, "new": word}, old="old", new="new"),
+    }
+
+    outcome = await migrate("app")
+
+    assert outcome.returncode == 0, outcome.stderr
+    stack = await stoker.stack("app")
+    assert (await stack.physical_id("none"), await stack.outputs()) == (none, {"words": ["old", "new"]})
+    groups["none"]["properties"]["count"] = 1
+    await stack.update(template(**groups))
+    assert list(await members(stack, "none")) == ["1"]
+
+
+def listing(definitions, **ids):
+    """Oldest first."""
+    return {
+        "resources": [
+            {"resource_name": name, "resource_type": definitions[name]["type"], "physical_resource_id": own}
+            | {"resource_status": "CREATE_COMPLETE", "creation_time": f"2020-01-0{day}T00:00:00Z"}
+            for day, (name, own) in enumerate(ids.items(), 1)
+        ]
+    }
+
+
 async def test_an_inexact_takeover_is_undone_and_can_be_repeated(stoker, heat, migrate, cloud):
     await cloud.put("network", f"/networks/{heat.ids['net']}", {"network": {"name": "changed by hand"}})
+    heat.outputs["said"] = "other"
 
     outcome = await migrate("app")
 
     assert (outcome.returncode, heat.status) == (1, "CREATE_COMPLETE")
     assert outcome.stdout.endswith("app  stays with Heat, unchanged\n")
     assert "app: The plan would update inner/net: name" in outcome.stderr
+    assert "app: The output said is 'other' in Heat, and 'done' in Stoker." in outcome.stderr
     assert (await stoker.ok("GET", "/stacks"))["stacks"] == []
     assert (await migrate("app", "--accept-differences")).returncode == 0
     assert (await objects(await stoker.stack("app")))["inner/net"] == heat.ids["net"]

@@ -5,7 +5,7 @@ import uuid
 import pytest
 
 from tests.support.groups import members, scaled
-from tests.support.stories import ref, resource, template
+from tests.support.stories import attr, ref, resource, template
 
 HEALTHY = {"action": "CREATE", "status": "COMPLETE"}
 SCALING = template(
@@ -71,6 +71,23 @@ async def test_it_is_not_repeated_once_a_group_has_grown(stoker, taker):
 
     assert (answer.status, len(grown)) == (409, 2)
     assert await members(stack) == grown
+
+
+async def test_a_wait_condition_finds_its_handle_by_the_url_that_heat_signed(taker):
+    key = uuid.uuid4().hex
+    keys = {"access_key": key, "secret_key": "secret", "ec2_signed_url": f"http://heat.example/?AWSAccessKeyId={key}"}
+    signals = {"1": {"Status": "SUCCESS", "Reason": "", "Data": "up"}}
+    handle = {"name": "handle", "resource_id": "a-user", "resource_data": keys, "metadata": signals, **HEALTHY}
+    waiting = template(
+        {"data": attr("wait", "Data")},
+        handle=resource("AWS::CloudFormation::WaitConditionHandle"),
+        wait=resource("AWS::CloudFormation::WaitCondition", Handle=ref("handle"), Timeout=60),
+    )
+    entries = {"handle": handle, "wait": {"name": "wait", **HEALTHY}}
+
+    stack = await take_over(taker, empty_export(taker.project, template=waiting, resources=entries))
+
+    assert await stack.outputs() == {"data": '{"1": "up"}'}
 
 
 async def test_with_keystone_a_stack_stays_in_its_project(start_stoker, sandbox):
