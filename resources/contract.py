@@ -137,8 +137,12 @@ class ResourceType:
     async def configure(self, resource: Existing) -> None:
         """The calls that finish a create. They run once the id is safely stored."""
 
-    async def take_over(self, resource: Existing, software: JsonMap) -> None:
-        """Stand in for `create` when the object comes from Heat. `data` is Heat's, and no properties are set yet."""
+    async def take_over(self, resource: Existing, software: JsonMap) -> str | None:
+        """Stand in for `create` when the object comes from Heat. `data` is Heat's, and no properties are set yet.
+
+        Where Heat had no id, the resource's name stands in for one, unless this returns another.
+        """
+        return None
 
     async def observe(self, resource: Existing) -> JsonMap:
         """The attributes to store, once the object is in the state that `action` aims at. It changes nothing."""

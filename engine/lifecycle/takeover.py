@@ -21,4 +21,4 @@ async def carry_over(step: Step, row: Incarnation, desired: Desired, entry: Json
     # Heat's metadata includes the template's, which must go on following the template.
     entry["metadata"] = {key: value for key, value in entry["metadata"].items() if key not in desired.metadata}
     if row.physical_id:
-        await desired.handler.take_over(step.existing(row), entry["software"])
+        row.physical_id = await desired.handler.take_over(step.existing(row), entry["software"]) or row.physical_id

@@ -71,14 +71,19 @@ class SoftwareDeployment(ResourceType):
         )
         return row_id(resource)
 
-    async def take_over(self, resource: Existing, software: JsonMap) -> None:
+    async def take_over(self, resource: Existing, software: JsonMap) -> str:
         """Its last run keeps its id, so the guest does not apply it again."""
+        if resource.id == resource.name:  # Heat has no id and no record until one of its actions has come
+            row = str(uuid.uuid5(uuid.UUID(resource.stack.id), resource.name))
+            resource.data.update(row=row, unrecorded=True)
+            return row
         resource.data["row"], store = resource.id, resource.host.software
         if not (theirs := software["deployment"]):
             raise Failed("Heat has no record of this deployment.")
         place = {"id": resource.id, "config_id": None, "stack_id": resource.stack.id, "owner": resource.name}
         await store.add_deployment(Deployment(**theirs | place))
         await store.edit_deployment(resource.id, lambda _: None, Config(**software["config"]))
+        return resource.id
 
     async def configure(self, resource: Existing) -> None:
         resource.progress["creating"] = True
@@ -102,6 +107,8 @@ class SoftwareDeployment(ResourceType):
 
     async def observe(self, resource: Existing) -> JsonMap:
         """Only a failed create breaks a deployment. After any other failure, the next update runs it again."""
+        if resource.data.pop("unrecorded", False):  # taken over, and only now is its server known
+            await self.create(resource)
         if resource.action in resource.progress:
             await _await_answer(resource)
         if resource.action == Action.DELETE or not await resource.host.software.deployment(resource.id):

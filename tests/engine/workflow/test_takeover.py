@@ -90,6 +90,21 @@ async def test_a_wait_condition_finds_its_handle_by_the_url_that_heat_signed(tak
     assert await stack.outputs() == {"data": '{"1": "up"}'}
 
 
+async def test_deployments_that_have_never_run_come_over_and_can_then_run(taker):
+    def deploying(release):
+        given = {"actions": ["UPDATE"], "signal_transport": "NO_SIGNAL", "input_values": {"release": release}}
+        return template(deploy=resource("OS::Heat::SoftwareDeployment", server="a-machine", **given))
+
+    own = {"template": deploying(1), "resources": {"deploy": {"name": "deploy", **HEALTHY}}}
+    first, _ = [await take_over(taker, empty_export(taker.project, name=name, **own)) for name in ("one", "two")]
+    assert await taker.ok("GET", "/software_deployments/metadata/a-machine") == {"metadata": []}
+
+    await first.update(deploying(2))
+
+    listed = (await taker.ok("GET", "/software_deployments?server_id=a-machine"))["software_deployments"]
+    assert [each["action"] for each in listed] == ["UPDATE", "INIT"]
+
+
 async def test_with_keystone_a_stack_stays_in_its_project(start_stoker, sandbox):
     taker = await start_stoker(abandon_and_adopt=True, auth="keystone")
 
