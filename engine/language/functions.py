@@ -145,7 +145,7 @@ def select(args: Json, scope: Scope) -> Json:
 def member_list_to_map(args: Json, scope: Scope) -> JsonMap:
     key_field, value_field = (expect(name, str, "A field name") for name in args[:2])
     members: dict[int, JsonMap] = {}
-    for item in expect(args[2], list, "The members"):
+    for item in [] if args[2] in ("", {}) else expect(args[2], list, "The members"):
         name, equals, value = expect(item, str, "A member").partition("=")
         if not equals:
             raise Fault("A member must look like .member.0.Name=value, not {}.", item)

@@ -71,3 +71,9 @@ async def test_oddities_that_heat_lets_pass_are_no_obstacle(stoker):
 
 async def test_a_bad_port_of_a_url_is_called_a_port(stoker):
     assert "The port must be an integer" in await stoker.refusal(template({"url": value({"make_url": {"port": ""}})}))
+
+
+async def test_an_empty_map_is_an_empty_list_of_members(stoker):
+    outputs = {"it": {"value": {"Fn::MemberListToMap": ["Name", "Value", {}]}}}
+    stack = await stoker.create({"heat_template_version": "2013-05-23", "outputs": outputs})
+    assert await stack.outputs() == {"it": {}}

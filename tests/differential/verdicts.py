@@ -28,13 +28,15 @@ def _meant(case, ours, theirs):
     text, environments = json.dumps(case), _environments(case)
     if '["held", "value", "b", "1"' in text:
         return 'get_attr with "1" as an index'
+    if '"make_url"' in text and str(ours).replace(":///", ":") == str(theirs).replace(":///", ":"):
+        return "a URL with no host, which Python's versions write differently"
     if _only_heat_objects(ours, theirs, "catalog is empty") and "GetAZs" in text:
         return "Fn::GetAZs, where Heat has no cloud to ask"
     if _only_heat_objects(ours, theirs, "'NoneType' object has no attribute") and "acade" in text:
         return "the facade of a root stack"
     if _only_heat_objects(ours, theirs, '"for_each" .* must be lists') and '"permutations": false' in text:
         return "a map in a repeat without permutations"
-    if _only_heat_objects(ours, theirs, r"\.(if|Fn::If): :") and re.search('"(and|or|Fn::And|Fn::Or)"', text):
+    if _only_heat_objects(ours, theirs, r"\.(if|Fn::If): :|^500") and re.search('"(and|or|Fn::And|Fn::Or)"', text):
         return "a mistake in an operand after the one that decides"
     if (ours.kind, theirs) == ("failed", ("value", [])) and '"filter"' in text:
         return "a mistake in the values of a filter that has nothing to filter"
