@@ -75,7 +75,15 @@ async def attach(resource: Draft, server_id: str, volume_id: str, **options: str
     require_attached(volume, server_id)
 
 
-async def ask_to_detach(resource: Draft, server_id: str, volume_id: str) -> None:
+async def detach(resource: Draft, server_id: str, volume_id: str) -> None:
+    """Returns once both services agree that the server does not have the volume, or one of the two is gone."""
+    if not await nova_lets_go(resource, server_id, volume_id):
+        return
+    if is_attached(await show_volume(resource.cloud, volume_id), server_id):  # a deleted server lets go a moment later
+        raise Conflict(f"Cinder has the volume {volume_id} attached to the server {server_id}, but Nova has not.")
+
+
+async def _ask_to_detach(resource: Draft, server_id: str, volume_id: str) -> None:
     """Returns once Cinder shows no detach to begin or to wait for. Its polls are shared, so Nova's word can wait."""
     cloud, asked = resource.cloud, _detach_asked(server_id, volume_id)
     with suppress(Gone):
@@ -93,18 +101,15 @@ async def ask_to_detach(resource: Draft, server_id: str, volume_id: str) -> None
             raise NotYet("The volume is being detached")
 
 
-async def detach(resource: Draft, server_id: str, volume_id: str) -> None:
-    """Returns once both services agree that the server does not have the volume, or one of the two is gone."""
-    cloud = resource.cloud
-    await ask_to_detach(resource, server_id, volume_id)
+async def nova_lets_go(resource: Draft, server_id: str, volume_id: str) -> bool:
+    """Returns once Nova is seen to have detached the volume. False says that the volume is gone instead."""
+    await _ask_to_detach(resource, server_id, volume_id)
     try:
-        volume = await show_volume(cloud, volume_id)
+        volume = await show_volume(resource.cloud, volume_id)
     except Gone:
-        return
-    if not await known_to_nova(cloud, server_id, volume_id):
-        if is_attached(await show_volume(cloud, volume_id), server_id):  # a deleted server lets go a moment later
-            raise Conflict(f"Cinder has the volume {volume_id} attached to the server {server_id}, but Nova has not.")
-        return
+        return False
+    if not await known_to_nova(resource.cloud, server_id, volume_id):
+        return True
     if _in_use_by(volume, server_id) and resource.progress.get(_detach_asked(server_id, volume_id)):
         raise Failed(f"The server {server_id} did not let go of the volume {volume_id}. Is it mounted?")
     if volume["status"].startswith("error"):

@@ -68,9 +68,8 @@ class VolumeAttachment(Link):
 
     async def delete(self, resource: Existing) -> None:
         try:
-            if RELEASED not in resource.data:
-                await attaching.ask_to_detach(resource, *_ends(resource))
-            await super().delete(resource)
+            if RELEASED in resource.data or await attaching.nova_lets_go(resource, *_ends(resource)):
+                raise Gone
         except Conflict as error:
             # Nova detaches nothing from a server that is suspended or in ERROR, but deleting the server does.
             server = await resource.host.peer(_ends(resource)[0])

@@ -1,4 +1,4 @@
-"""Polls that fall due together, or while the service is still answering the last, share a list call."""
+"""Polls that fall due together, or soon after one that the service was slow to answer, share a list call."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Sequence
@@ -33,7 +33,7 @@ Ask = Callable[[Sequence[str]], Awaitable[Answer]]
 class Polls:
     def __init__(self) -> None:
         self._gathering: dict[Hashable, tuple[list[str], asyncio.Task[Answer]]] = {}
-        self._under_way: dict[Hashable, asyncio.Future[None]] = {}
+        self._resting: dict[Hashable, asyncio.Future[None]] = {}
 
     async def join(self, key: Hashable, object_id: str, ask: Ask, *, filtered: bool) -> Answer:
         """The answer to a call that starts after this one."""
@@ -45,19 +45,24 @@ class Polls:
         return await asyncio.shield(call)
 
     async def _gather(self, key: Hashable, ids: list[str], ask: Ask) -> Answer:
-        """The slower a service answers, the more polls go into each call."""
-        if earlier := self._under_way.get(key):
+        """A service gets as long a rest as its last answer took, so polls never take most of a busy one's time."""
+        if earlier := self._resting.get(key):
             await asyncio.wait([earlier], timeout=LONGEST_GATHERING)
         await asyncio.sleep(0)  # lets every step that is ready to run add its id
         if key in self._gathering and self._gathering[key][0] is ids:
             del self._gathering[key]
-        ended = self._under_way[key] = asyncio.get_running_loop().create_future()
+        loop = asyncio.get_running_loop()
+        rested = self._resting[key] = loop.create_future()
+        began = loop.time()
         try:
             return await ask(list(dict.fromkeys(ids)))
         finally:
-            ended.set_result(None)
-            if self._under_way.get(key) is ended:
-                del self._under_way[key]
+            loop.call_later(min(loop.time() - began, LONGEST_GATHERING), self._end_rest, key, rested)
+
+    def _end_rest(self, key: Hashable, rested: asyncio.Future[None]) -> None:
+        rested.set_result(None)
+        if self._resting.get(key) is rested:
+            del self._resting[key]
 
 
 async def pick_out(ids: Sequence[str], pages: AsyncIterator[Sequence[JsonMap]]) -> Answer:
