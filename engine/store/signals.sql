@@ -1,5 +1,5 @@
 -- name: tally
-SELECT body, (SELECT coalesce(max(place), 0) FROM signals WHERE resource_id = $1),
+SELECT body, coalesce((SELECT place FROM signals WHERE resource_id = $1 ORDER BY place DESC LIMIT 1), 0),
        EXISTS (SELECT FROM signals WHERE resource_id = $1 AND failed)
 FROM metadata WHERE resource_id = $1;
 
