@@ -34,5 +34,5 @@ FROM (
 -- name: unfinished
 -- The columns are those of `Unfinished`.
 SELECT t.stack_id, t.name, t.unmet > 0, t.cause, t.since
-FROM stacks s JOIN tasks t ON t.stack_id = s.id WHERE s.root_id = $1 AND t.kind NOT IN ('close', 'twin', 'unsave')
+FROM tasks t WHERE t.stack_id = ANY (ARRAY(SELECT id FROM stacks WHERE root_id = $1)) AND t.kind NOT IN ('close', 'twin', 'unsave')
 ORDER BY t.since, t.id;

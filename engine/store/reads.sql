@@ -3,7 +3,7 @@ SELECT * FROM stacks WHERE id = ANY ($1);
 
 -- name: named
 SELECT r.* FROM unnest($1::text[], $2::text[]) wanted (stack_id, name)
-JOIN resources r ON (r.stack_id, r.name) = (wanted.stack_id COLLATE "C", wanted.name COLLATE "C");
+JOIN resources r ON has_name(r.stack_id, r.name, wanted.stack_id, wanted.name);
 
 -- name: in_stack
 SELECT * FROM resources WHERE stack_id = ANY ($1);

@@ -43,12 +43,11 @@ WHERE deployment.project = $1 AND deployment.server_id = $2
 ORDER BY deployment.created_at, deployment.id;
 
 -- name: server
--- Only the project's own servers, so that nobody can deploy to a stranger's. The `||` keeps the plan on the ids.
+-- Only the project's own servers, so that nobody can deploy to a stranger's.
 SELECT resources.*
 FROM resources
 JOIN metadata ON metadata.resource_id = resources.id
-JOIN stacks ON stacks.id = resources.stack_id
-WHERE resources.physical_id = $2 AND stacks.project || '' = $1
+WHERE resources.physical_id = $2 AND (SELECT project FROM stacks WHERE id = resources.stack_id) = $1
 LIMIT 1;
 
 -- name: metadata

@@ -20,7 +20,7 @@ WITH RECURSIVE below AS (
         WHERE s.ancestors[cardinality(s.ancestors)] = below.id AND s.owner IS NOT NULL AND num_nulls(s.deleted_at) = 1
     )) FROM below
 )
-SELECT s.* FROM below JOIN stacks s USING (id) WHERE s.traversal IS NOT NULL;
+SELECT * FROM stacks WHERE id = ANY (ARRAY(TABLE below)) AND traversal IS NOT NULL;
 
 -- name: halt
 -- Drops the tasks of these stacks' traversals that have not begun, and wakes the others to see out what they began.
@@ -30,7 +30,7 @@ WITH theirs AS MATERIALIZED (
         -- It may have begun an action, and lost its lease before its first wait.
         OR (SELECT bool_or(status = 'IN_PROGRESS') FROM resources r WHERE (r.stack_id, r.name) = (t.stack_id, t.name)) IS TRUE
     ) AS begun
-    FROM tasks t LEFT JOIN leases l ON (l.stack_id, l.name) = (t.stack_id, t.name)
+    FROM tasks t LEFT JOIN leases l ON has_name(l.stack_id, l.name, t.stack_id, t.name)
     WHERE t.stack_id = ANY ($1) AND t.traversal IS NOT NULL
 ), dropped AS (
     DELETE FROM tasks WHERE id = ANY (ARRAY(SELECT id FROM theirs WHERE NOT begun))
@@ -51,7 +51,7 @@ FROM (
     SELECT * FROM resources WHERE stack_id = ANY ($1)
     UNION ALL
     SELECT r.* FROM unnest($2::text[], $3::text[]) wanted (stack_id, name)
-    JOIN resources r ON (r.stack_id, r.name) = (wanted.stack_id COLLATE "C", wanted.name COLLATE "C")
+    JOIN resources r ON has_name(r.stack_id, r.name, wanted.stack_id, wanted.name)
 ) r
 
 -- name: untidy
@@ -94,7 +94,7 @@ RETURNING id;
 -- A task that holds a lease may be about to wait, unless it has been waiting for another signal.
 SELECT name FROM tasks WHERE stack_id = $1 AND cause = $2 AND cause ^@ 'signal'
 UNION
-SELECT l.name FROM leases l JOIN tasks t ON t.id = l.task_id WHERE l.stack_id = $1 AND (t.cause ^@ 'signal') IS NOT TRUE;
+SELECT l.name FROM leases l JOIN tasks t ON has_id(t.id, l.task_id) WHERE l.stack_id = $1 AND (t.cause ^@ 'signal') IS NOT TRUE;
 
 -- name: write
 -- Gives the tasks that were woken.
@@ -124,6 +124,6 @@ WITH documents AS (
 )
 UPDATE tasks t SET wakes = wakes + 1, due_at = least(due_at, $13)
 FROM unnest($11::text[], $12::text[]) woken (stack_id, name)
-WHERE (t.stack_id, t.name) = (woken.stack_id COLLATE "C", woken.name COLLATE "C")
+WHERE has_name(t.stack_id, t.name, woken.stack_id, woken.name)
   AND t.unmet = 0 AND t.kind <> 'close'
 RETURNING t.id;

@@ -2,6 +2,15 @@
 
 CREATE SEQUENCE ids CACHE 1024;  -- of tasks and incarnations
 
+-- Equality, for a join that must look each row up by its key. A plain `=` could be merged, which offers the planner a
+-- walk of the whole index. It takes that while a table is nearly empty, as `tasks` mostly is, and the plan is then kept.
+CREATE FUNCTION has_id(id bigint, wanted bigint) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+    SELECT id = ANY (ARRAY[wanted])
+$$;
+CREATE FUNCTION has_name(stack_id text, name text, wanted_stack text, wanted text) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+    SELECT stack_id = ANY (ARRAY[wanted_stack COLLATE "C"]) AND name = wanted COLLATE "C"  -- a second ANY may be left to a filter
+$$;
+
 -- Templates, files, environments and revisions, once per project under a keyed hash.
 CREATE TABLE documents (
     key        text COLLATE "C" PRIMARY KEY,
