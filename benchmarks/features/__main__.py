@@ -60,7 +60,7 @@ def rows_of(feature: Feature, small: dict[str, Cost], large: dict[str, Cost], fu
         growth = costs[1].seconds / costs[0].seconds
         met = growth <= costs[1].most_growth
         if full or label in feature.headlines or not met:
-            times = [f"{each.seconds * 1000:,.0f}" for each in costs]
+            times = [f"{each.seconds * 1000:,.{int(each.seconds < 0.01)}f}" for each in costs]
             spent = [f"{each.stoker * 1000:,.0f} + {each.postgres * 1000:,.0f}" for each in costs]
             yield [sizes, label, *times, marked(f"{growth:.1f}", met), *(spent if full else ())]
             sizes = ""
