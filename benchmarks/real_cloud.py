@@ -137,9 +137,15 @@ async def main(given: argparse.Namespace) -> None:
     trial, settings = Trial(given), {"auth": "keystone", "cloud": given.service_account}
     async with private_servers() as servers, servers.cluster(**settings) as cluster:
         costs = {"Stoker": trial.measure(cluster.server.url.removesuffix("bench") + trial.project, cluster.processes)}
-    if given.vs:
-        costs["The other"] = trial.measure(given.vs, dict(given.vs_process))
-    table("On a real cloud", ("Measure", *costs, *(["Ratio"] if given.vs else [])), summary(*costs.values()))
+    try:
+        if given.vs:
+            costs["The other"] = trial.measure(given.vs, dict(given.vs_process))
+    finally:  # Stoker's figures stand even if the other fails
+        show(costs)
+
+
+def show(costs: Mapping[str, Cost]) -> None:
+    table("On a real cloud", ("Measure", *costs, *["Ratio"] * (len(costs) - 1)), summary(*costs.values()))
     calls = sorted({call for cost in costs.values() for call in cost.calls})
     table("Calls", ("Call", *costs), ([call, *(cost.calls[call] for cost in costs.values())] for call in calls))
     cpu = ((f"{side}: {name}", f"{each:.2f}") for side, cost in costs.items() for name, each in cost.cpu.items())
