@@ -1,5 +1,5 @@
-from tests.support.groups import hot
 from tests.support.optional import exists, ref, require
+from tests.support.stories import hot
 
 
 def user(password):

@@ -2,7 +2,8 @@ import pytest
 
 from stoker.resources.trove import replicas
 from stoker.sandbox.trove import Instances
-from tests.support.optional import drifted, ref, writer
+from tests.support.optional import drifted, writer
+from tests.support.stories import ref
 from tests.support.waiting import eventually
 
 template = writer("Trove")
