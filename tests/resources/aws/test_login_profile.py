@@ -1,5 +1,5 @@
-from tests.support.optional import exists, ref, require
-from tests.support.stories import hot
+from tests.support.optional import exists, require
+from tests.support.stories import hot, ref
 
 
 def user(password):
