@@ -36,7 +36,7 @@ FEATURES = {
     "deployments": Feature(guests.deployments, 30, "servers in a deployment group", ("each answers",)),
     "signals": Feature(guests.signals, 100, "signals", ("to one wait condition",)),
     "upkeep": Feature(
-        tools.upkeep, 100, "nested stacks of 3", ("list resources, nested", "list events, nested", "plan, all change")
+        tools.upkeep, 50, "nested stacks of 3", ("list resources, nested", "list events, nested", "plan, all change")
     ),
     "commands": Feature(
         tools.commands, 50, "nested stacks of 3", ("`stoker apply`", "`openstack stack resource list -n 2`")
