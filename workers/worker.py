@@ -8,6 +8,7 @@ from functools import partial
 
 import structlog
 
+from stoker.engine.cancelling import cancel_all
 from stoker.engine.context import Engine
 from stoker.engine.lifecycle.ownership import UnclaimedObject
 from stoker.engine.lifecycle.step import LeaseLost, Step
@@ -63,8 +64,7 @@ class Worker:
                 await self._stopping.wait()
                 await self._drain()
             finally:
-                for task in [*chores, *self._running]:
-                    task.cancel()
+                await cancel_all(*chores, *self._running)
         await self._lookout.leave()
         await house.leave()
 

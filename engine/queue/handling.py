@@ -4,6 +4,7 @@ import asyncio
 
 import structlog
 
+from stoker.engine.cancelling import cancel_all
 from stoker.engine.queue.contract import Handler, Lane
 
 SETTLE_SECONDS = 2
@@ -39,9 +40,3 @@ async def _call(handler: Handler, ids: list[int], lane: Lane) -> bool:
         log.exception("a message could not be handled", tasks=len(ids))
         return False
     return True
-
-
-async def cancel_all(*tasks: asyncio.Task[object]) -> None:
-    for task in tasks:
-        task.cancel()
-    await asyncio.gather(*tasks, return_exceptions=True)

@@ -4,8 +4,9 @@ import asyncio
 from collections import Counter
 from collections.abc import Sequence
 
+from stoker.engine.cancelling import cancel_all
 from stoker.engine.queue.contract import PREFETCH, DeadLetter, Depth, Handler, Lane, Requeued, into_messages, queue_name
-from stoker.engine.queue.handling import Handling, cancel_all
+from stoker.engine.queue.handling import Handling
 
 
 class MemoryQueue:

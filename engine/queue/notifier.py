@@ -10,7 +10,7 @@ import structlog
 from aio_pika.abc import AbstractConnection, AbstractExchange
 from aio_pika.exceptions import ChannelNotFoundEntity
 
-from stoker.engine.queue.handling import cancel_all
+from stoker.engine.cancelling import cancel_all
 from stoker.engine.queue.link import ANSWER_SECONDS, BROKER_ERRORS
 from stoker.engine.queue.rabbit import FLUSH_SECONDS, LONGEST_RETRY_SECONDS, parse_url
 from stoker.engine.reporting.notifications import Notification

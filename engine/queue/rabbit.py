@@ -14,8 +14,9 @@ from functools import partial
 import structlog
 from yarl import URL
 
+from stoker.engine.cancelling import cancel_all
 from stoker.engine.queue.contract import DeadLetter, Depth, Handler, Lane, Requeued, into_messages
-from stoker.engine.queue.handling import Handling, cancel_all
+from stoker.engine.queue.handling import Handling
 from stoker.engine.queue.link import BROKER_ERRORS, Link
 from stoker.resources.outcomes import Transient
 from stoker.schemas.errors import Unavailable
