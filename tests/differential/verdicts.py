@@ -52,6 +52,8 @@ def _meant(case, ours, theirs):
         return "a merge strategy on which Heat crashes"
     if theirs.kind == "value" and re.search(r"Attribute \(held None\)|attribute's name .* None", str(ours.detail)):
         return "null as the name of an attribute"
+    if theirs.kind == "value" and re.search("Invalid merge strategy .* for a number", str(ours.detail)):
+        return "a merge of numbers that are given as text"
     if "p" in case.get("parameters", ()) and any("p" in (each.get("parameters") or ()) for each in environments):
         return "a parameter both in the request and in an environment file"
     if theirs.kind == "value" and "(unknown) was not defined" in str(ours.detail) and environments:
