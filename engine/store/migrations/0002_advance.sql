@@ -21,8 +21,8 @@ BEGIN
         SELECT r.*, l.token IS NOT NULL AS held,
                l.token IS NOT NULL AND NOT (r.starts AND t.fate IS NOT NULL) AS accepted
         FROM unnest(results) r
-        LEFT JOIN leases l ON (l.stack_id, l.name) = (r.stack_id COLLATE "C", r.name COLLATE "C") AND l.token = r.token
-        LEFT JOIN tasks t ON r.starts AND t.id = r.task_id
+        LEFT JOIN leases l ON has_name(l.stack_id, l.name, r.stack_id, r.name) AND l.token = r.token
+        LEFT JOIN tasks t ON r.starts AND has_id(t.id, r.task_id)
     ), saved AS (
         -- `current` is left alone: a task that outlived its traversal knows nothing of the new goal.
         INSERT INTO resources SELECT s.* FROM judged r, unnest(r.saved) s WHERE r.accepted
@@ -42,32 +42,32 @@ BEGIN
             due_at = CASE WHEN t.wakes = r.wakes THEN moment + make_interval(secs => r.delay) ELSE moment END,
             since = CASE WHEN t.cause = r.cause THEN t.since ELSE moment END,
             cause = r.cause
-        FROM judged r WHERE r.accepted AND r.outcome = 'waiting' AND t.id = r.task_id
+        FROM judged r WHERE r.accepted AND r.outcome = 'waiting' AND has_id(t.id, r.task_id)
     ), ended AS (
         DELETE FROM tasks t USING judged r
-        WHERE r.accepted AND r.outcome IN ('done', 'failed') AND t.id = r.task_id
+        WHERE r.accepted AND r.outcome IN ('done', 'failed') AND has_id(t.id, r.task_id)
         RETURNING t.dependents, r.outcome
     ), released AS (
         UPDATE tasks t SET unmet = t.unmet - met.count, due_at = CASE WHEN t.unmet = met.count THEN moment ELSE t.due_at END
         FROM (SELECT id, count(*) FROM ended, unnest(dependents) id WHERE outcome = 'done' GROUP BY id) met
-        WHERE t.id = met.id
+        WHERE has_id(t.id, met.id)
         RETURNING t.id, t.unmet
     ), freed AS (
         DELETE FROM leases l USING judged r
         WHERE r.held AND (r.outcome <> 'going on' OR NOT r.accepted)
-          AND (l.stack_id, l.name) = (r.stack_id COLLATE "C", r.name COLLATE "C")
+          AND has_name(l.stack_id, l.name, r.stack_id, r.name)
     )
     SELECT ARRAY(SELECT task_id FROM judged WHERE NOT accepted), ARRAY(SELECT id FROM released WHERE unmet = 0)
     INTO refused, ready;
 
     UPDATE resources s SET current = NOT s.current FROM unnest(results) r
     WHERE r.chosen IS NOT NULL AND r.task_id <> ALL (refused)
-      AND (s.stack_id, s.name) = (r.stack_id COLLATE "C", r.name COLLATE "C") AND s.current <> (s.id = r.chosen);
+      AND has_name(s.stack_id, s.name, r.stack_id, r.name) AND s.current <> (s.id = r.chosen);
 
     -- Whoever was kept out by one of these leases, or was woken under it.
     ready := ready || ARRAY(
         SELECT t.id FROM unnest(results) r
-        JOIN tasks t ON (t.stack_id, t.name) = (r.stack_id COLLATE "C", r.name COLLATE "C")
+        JOIN tasks t ON has_name(t.stack_id, t.name, r.stack_id, r.name)
         WHERE (r.outcome <> 'going on' OR r.task_id = ANY (refused)) AND coalesce(t.due_at <= moment, false)
     );
 END $$;
@@ -78,7 +78,7 @@ LANGUAGE plpgsql AS $$
 BEGIN
     WITH due AS MATERIALIZED (
         SELECT DISTINCT ON (stack_id, name) id, stack_id, name
-        FROM tasks t WHERE id = ANY (ids) AND coalesce(due_at <= moment, false)
+        FROM (SELECT id, stack_id, name, fate FROM tasks WHERE id = ANY (ids) AND coalesce(due_at <= moment, false) OFFSET 0) t
         ORDER BY stack_id, name, fate NULLS FIRST
     ), leased AS (
         INSERT INTO leases AS l SELECT stack_id, name, id, nextval('ids'), moment + lease, 0 FROM due
@@ -89,7 +89,7 @@ BEGIN
         WHERE l.expires_at < moment
         RETURNING task_id, token, lapses
     )
-    SELECT ARRAY(SELECT ROW(t, l.token, l.lapses)::claimed FROM leased l JOIN tasks t ON t.id = l.task_id) INTO claims;
+    SELECT ARRAY(SELECT ROW(t, l.token, l.lapses)::claimed FROM leased l JOIN tasks t ON has_id(t.id, l.task_id)) INTO claims;
 END $$;
 
 -- Stores `results`, then claims `wanted` and up to `room` of what the results released. The rest is `ready`.
@@ -124,7 +124,7 @@ BEGIN
                 SELECT DISTINCT (task).stack_id,
                        unnest(CASE WHEN (task).cause IS NULL THEN (task).requires END || (task).name) AS name
                 FROM unnest(claims)
-            ) needed JOIN resources r ON (r.stack_id, r.name) = (needed.stack_id, needed.name COLLATE "C")
+            ) needed JOIN resources r ON has_name(r.stack_id, r.name, needed.stack_id, needed.name)
         )
     INTO their_stacks, their_rows;
 END $$;
