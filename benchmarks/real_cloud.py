@@ -2,8 +2,9 @@
 
 Calls are counted in the services' access logs, as the lines that --pattern finds, so use a project that nothing else
 uses. The default fits oslo.log's usual format. It leaves out Keystone, whose log names no project. A call is the
-orchestrator's own unless its global request id is that of another call in the logs, as when Nova asks Neutron. Neutron
-logs some of the calls that overlap under the ids of another, so its share is only close.
+orchestrator's own unless its global request id is that of a call in another log, as when Nova asks Neutron. Neutron
+logs some of the calls that overlap under the ids of another, so its share is only close. Nova's calls to Glance name
+no cause, and count against either side.
 """
 
 import argparse
@@ -112,9 +113,10 @@ class Trial:
         for log, offset in offsets.items():
             with log.open(errors="replace") as lines:
                 lines.seek(offset)
-                logged += filter(None, map(pattern.search, lines))
-        ids = {found["id"] for found in logged}
-        own = [ID.sub("ID", found["call"]) for found in logged if found["cause"] not in ids]
+                logged += [(log, found) for line in lines if (found := pattern.search(line))]
+        # Cinder's client gives its own last call as the cause, so only a cause in another log counts.
+        logs = {found["id"]: log for log, found in logged}
+        own = [ID.sub("ID", found["call"]) for log, found in logged if logs.get(found["cause"], log) == log]
         cost.calls.update(own)
         cost.passed_on += len(logged) - len(own)
 
