@@ -29,9 +29,9 @@ log = structlog.get_logger()
 class Worker:
     def __init__(self, engine: Engine) -> None:
         self._engine, self._settings = engine, engine.settings
-        self._writer = Writer(engine, self._room, self._start)
         self._running: dict[asyncio.Task[None], Claim] = {}
         self._stopping = asyncio.Event()
+        self._writer = Writer(engine, self._running_ids, self._start, self._stopping)
         self._lookout = Lookout(engine, self._writer.offer)
         self._suspects = Suspects(engine.database)
 
@@ -75,8 +75,8 @@ class Worker:
                 while self._running:
                     await asyncio.wait(self._running)
 
-    def _room(self) -> int:
-        return -len(self._running) if self._stopping.is_set() else self._settings.worker_slots - len(self._running)
+    def _running_ids(self) -> set[int]:
+        return {claim.task.id for claim in self._running.values()}
 
     def _start(self, claim: Claim) -> None:
         self._running[asyncio.create_task(self._run(claim, self._lookout.hand_over(claim)))] = claim

@@ -3,7 +3,6 @@
 import asyncio
 import itertools
 import time
-from collections import deque
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
@@ -22,20 +21,22 @@ from stoker.engine.store.rows import clean
 from stoker.engine.store.tasks import Advance, advance
 from stoker.engine.store.trees import Trees
 from stoker.schemas.work import Claim, Outcome, TaskKind
+from stoker.workers.offers import Offer, Offers
 
 Entry: TypeAlias = tuple[Report, asyncio.Future[None]]
 
 CONTINUATION = 64  # released tasks that a worker keeps from one flush; the rest go to the queue, for all to share
-EXPRESS_SHARE = 1 / 4  # of the slots, kept for that lane: all others may be waiting for one huge template to compile
 
 log = structlog.get_logger()
 
 
 class Writer:
-    def __init__(self, engine: Engine, room: Callable[[], int], start: Callable[[Claim], None]) -> None:
-        self._engine, self._room, self._start = engine, room, start
+    def __init__(
+        self, engine: Engine, running: Callable[[], set[int]], start: Callable[[Claim], None], stopping: asyncio.Event
+    ) -> None:
+        self._engine, self._running, self._start, self._stopping = engine, running, start, stopping
         self._reports: list[Entry] = []
-        self._offers: dict[Lane, deque[tuple[Sequence[int], asyncio.Future[None]]]] = {lane: deque() for lane in Lane}
+        self._offers = Offers(engine.settings.worker_slots)
         self._work = asyncio.Event()
 
     async def commit(self, report: Report) -> None:
@@ -48,13 +49,13 @@ class Writer:
     def offer(self, ids: Sequence[int], lane: Lane = Lane.BULK) -> asyncio.Future[None]:
         """Claim those of these tasks that can be, once there is room. The future ends when that has been tried."""
         tried = asyncio.get_running_loop().create_future()
-        self._offers[lane].append((ids, tried))
+        self._offers.waiting.append(Offer(ids, lane, tried))
         self._work.set()
         return tried
 
     def nudge(self) -> None:
         """There may be room now."""
-        if any(self._offers.values()):
+        if self._offers.waiting:
             self._work.set()
 
     async def run(self) -> None:
@@ -62,20 +63,14 @@ class Writer:
             await self._work.wait()
             self._work.clear()
             entries, self._reports = self._reports, []
-            room = self._room() + sum(report.outcome is not Outcome.GOING_ON for report, _ in entries)
-            common_room = room - int(self._engine.settings.worker_slots * EXPRESS_SHARE)
-            # An offer is taken whole, and before continuation, so that no stack can keep a worker to itself.
-            wanted, offers = list[int](), []
-            for lane, most in (Lane.EXPRESS, room), (Lane.BULK, common_room):
-                while self._offers[lane] and len(wanted) < most:
-                    ids, tried = self._offers[lane].popleft()
-                    wanted += ids
-                    offers.append(tried)
-            if entries or wanted:
-                await self._flush(entries, wanted, max(0, min(room - len(wanted), CONTINUATION)))
-            for tried in offers:
-                if not tried.done():
-                    tried.set_result(None)
+            ending = {report.claim.task.id for report, _ in entries if report.outcome is not Outcome.GOING_ON}
+            # Offers come before continuation, so that no stack can keep a worker to itself.
+            offers, room = ([], 0) if self._stopping.is_set() else self._offers.take(self._running() - ending)
+            if entries or offers:
+                await self._flush(entries, [each for offer in offers for each in offer.ids], min(room, CONTINUATION))
+            for offer in offers:
+                if not offer.tried.done():
+                    offer.tried.set_result(None)
 
     async def _flush(self, entries: Sequence[Entry], wanted: Sequence[int], room: int) -> None:
         try:

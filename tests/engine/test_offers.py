@@ -1,0 +1,18 @@
+"""A worker with eight slots, two of them for overtaking."""
+
+from stoker.engine.queue.contract import Lane
+from stoker.workers.offers import Offer, Offers
+
+
+def take(offers, running):
+    taken, room = offers.take(running)
+    return [each for offer in taken for each in offer.ids], room
+
+
+def test_a_stream_of_express_offers_overtakes_but_starves_no_other():
+    offers, busy = Offers(8), {1, 2, 3, 4, 5, 6}
+    offers.waiting += [Offer([10], Lane.BULK, None), *(Offer([each], Lane.EXPRESS, None) for each in range(20, 25))]
+
+    assert take(offers, busy) == ([20, 21], 0)
+    assert take(offers, busy | {20, 21}) == ([], 0)
+    assert take(offers, busy - {1} | {21}) == ([10, 22], 0)
