@@ -210,7 +210,9 @@ class _Future(Reader):
         if (change := self._changing.get((stack.id, name))) and change.decision and change.desired:
             new = change.decision.verdict is not Verdict.UPDATE
             if new or (path is not None and not isinstance(change.desired.handler, Composite)):
-                self._read.append(Source(change, new and path is None and change.certain))
+                # An id that the template chooses, such as a key pair's name, may pass to the successor.
+                renamed = not (change.row and change.row.physical_id in leaves(change.desired.properties))
+                self._read.append(Source(change, new and path is None and change.certain and renamed))
 
     async def _descend(
         self, change: Change, blueprint: Blueprint, desired: Desired, handler: Composite, future: Incarnation

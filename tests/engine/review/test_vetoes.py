@@ -57,6 +57,20 @@ async def test_an_id_that_is_sure_to_be_new_is_refused(stoker):
     assert "it: Update to properties port of it" in answer.json["error"]["message"]
 
 
+async def test_an_id_that_passes_to_the_successor_is_not_refused(stoker):
+    def wanted(keep_secret):
+        key = resource("OS::Nova::KeyPair", name="deploy", save_private_key=keep_secret)
+        return template(key=key, it=thing(update_replace_value=ref("key")))
+
+    stack = await stoker.create(wanted(False))
+    before = await stack.physical_id("it")
+
+    planned = await apply(stack, wanted(True), environment=forbidding("replace"))
+
+    assert lines(planned)["key"]["action"] == "replace"
+    assert await stack.physical_id("it") == before
+
+
 async def test_a_suspended_stack_has_no_preview(stoker):
     stack = await stoker.create(template(it=value(1)))
     await stack.act("suspend")
