@@ -108,7 +108,7 @@ def _doubts(
         )
         for name, value in before.items():
             if value != after.get(name) and not GUEST_ADDRESS.search(str(value)):
-                yield f"The output {name} is {value!r:.200} in Heat, and {after.get(name)!r:.200} in Stoker."
+                yield f"The output {name} differs between Heat and Stoker."  # its value may be a secret
     latest = heat.export(theirs)
     if (
         heat.ids(latest).keys() != had.keys()

@@ -62,7 +62,7 @@ def _move(report: dict[str, Any], old: Server, stoker: Server, lenient: bool, qu
         migration.move_over(old.stack(report["stack_id"]), stoker, lenient, tell)
         report["state"] = "migrated"
     except migration.Obstacle as obstacle:
-        report.update(state="stays with Heat, unchanged", obstacles=str(obstacle).splitlines())
+        report.update(state="not migrated", obstacles=str(obstacle).splitlines())
     tell(report["state"], "bad" if report["obstacles"] else "good")
 
 

@@ -171,9 +171,9 @@ async def test_an_inexact_takeover_is_undone_and_can_be_repeated(stoker, heat, m
     outcome = await migrate("app")
 
     assert (outcome.returncode, heat.status) == (1, "CREATE_COMPLETE")
-    assert outcome.stdout.endswith("app  stays with Heat, unchanged\n")
+    assert outcome.stdout.endswith("app  not migrated\n")
     assert "app: The plan would update inner/net: name" in outcome.stderr
-    assert "app: The output said is 'other' in Heat, and 'done' in Stoker." in outcome.stderr
+    assert "app: The output said differs between Heat and Stoker." in outcome.stderr
     assert (await stoker.ok("GET", "/stacks"))["stacks"] == []
     assert (await migrate("app", "--accept-differences")).returncode == 0
     assert (await objects(await stoker.stack("app")))["inner/net"] == heat.ids["net"]
