@@ -25,7 +25,7 @@ class TroveCollection(Collection):
 
 class Instances(TroveCollection):
     table, path, envelope, plural = "database_instances", "/instances", "instance", "instances"
-    required, updatable = ("name",), ("name", "configuration", "access")
+    required, updatable = ("name",), ("name", "configuration")
 
     def add_routes(self) -> None:
         super().add_routes()
@@ -69,9 +69,7 @@ class Instances(TroveCollection):
     def on_update(self, caller: Caller, found: JsonMap, changes: JsonMap) -> None:
         """The name is stored first. A change that names no configuration group detaches the one that it has."""
         found["name"] = changes.get("name", found["name"])
-        if "access" in changes:
-            self.later(found, access={"is_public": False, "allowed_cidrs": []} | changes.pop("access"))
-        elif "configuration" not in changes:
+        if "configuration" not in changes:
             found.pop("configuration", None)
         elif "configuration" in found:
             raise Refuse(400, "The instance has a configuration group already.")

@@ -2,23 +2,25 @@
 
 from collections.abc import Iterable
 
-from stoker.resources.aws.database_access import PORT, Guarded
 from stoker.resources.aws.facade import Facade
 from stoker.resources.contract import Existing
 from stoker.resources.neutron.base import given
+from stoker.resources.trove.instance import Instance
 from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import UNKNOWN, JsonMap
+
+PORT = 3306
+NO_KEY = "Trove's API takes no key pair."
 
 
 class DBInstance(Facade):
     description = "A MySQL server from Trove, with one database and one user."
-    service, behind = "database", Guarded()
-    holds_data = follows_updates = True
+    service, behind = "database", Instance()
+    holds_data = True
     counterparts = {
         "AllocatedStorage": "size",
         "DBInstanceClass": "flavor",
         "DBName": "databases",
-        "DBSecurityGroups": "security_groups",
         "MasterUsername": "users",
         "MasterUserPassword": "users",
     }
@@ -34,14 +36,8 @@ class DBInstance(Facade):
         "Port": Property(
             "string", f"As in Heat, MySQL listens on {PORT} whatever this is.", default=str(PORT), update=True
         ),
-        "DBSecurityGroups": Property(
-            "list",
-            f"Neutron's security groups. Only the IPv4 addresses that they let in on port {PORT} may connect. Their "
-            "rules are read when it is made or updated, which it is after any update of a group of its stack.",
-            update=True,
-            items=Property("string", refers_to="neutron.security_group"),
-        ),
-        "KeyName": Property("string", "It must be empty: Trove lets nobody log in to the server."),
+        "DBSecurityGroups": Property("list", "Ignored, as in Heat: they do not limit who may connect.", update=True),
+        "KeyName": Property("string", f"It must be empty: {NO_KEY}"),
     }
     attributes = {
         "Endpoint.Address": Attribute("string", "The name or the address to connect to."),
@@ -54,7 +50,7 @@ class DBInstance(Facade):
 
     def validate(self, properties: JsonMap) -> Iterable[str]:
         if given(properties, "KeyName"):
-            yield "KeyName must be empty: Trove's API takes no key pair."
+            yield f"KeyName must be empty: {NO_KEY}"
 
     def reshaped(self, known: JsonMap) -> JsonMap:
         database, user, password = (

@@ -55,6 +55,10 @@ class Facade(ResourceType):
     def validate(self, properties: JsonMap) -> Iterable[str]:
         return unsupported(self.properties, properties)
 
+    def check_change(self, old: JsonMap, changed: JsonMap) -> None:
+        new, names = self.mapped(old | changed), self._renamed(frozenset(changed))
+        self.target(old).check_change(self.mapped(old), {name: new.get(name) for name in names})
+
     def data_lost(self, properties: JsonMap, changed: frozenset[str] | None) -> str | None:
         return self.target(properties).data_lost(self.mapped(properties), changed and self._renamed(changed))
 

@@ -17,6 +17,8 @@ from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import Json, JsonMap, Path, is_known
 
 MONITOR = HealthMonitor()
+MOST_CHECKS = 10  # that Octavia counts
+THRESHOLD = f"It is brought within Octavia's limits, 1 to {MOST_CHECKS}."
 LISTENER = {
     "LoadBalancerPort": Property("integer", "The port that clients use.", required=True, range=PORTS),
     "InstancePort": Property("integer", "The port of the instances.", required=True, range=PORTS),
@@ -33,8 +35,8 @@ HEALTH_CHECK = {
     ),
     "Interval": Property("integer", "The seconds between checks.", required=True),
     "Timeout": Property("integer", "The seconds that one may take.", required=True),
-    "HealthyThreshold": Property("integer", "The passes that bring an instance back.", required=True, range=(1, 10)),
-    "UnhealthyThreshold": Property("integer", "The failures that take it out.", required=True, range=(1, 10)),
+    "HealthyThreshold": Property("integer", f"The passes that bring an instance back. {THRESHOLD}", required=True),
+    "UnhealthyThreshold": Property("integer", f"The failures that take it out. {THRESHOLD}", required=True),
 }
 BLANK = (
     *("CanonicalHostedZoneName", "CanonicalHostedZoneNameID"),
@@ -58,8 +60,7 @@ class LoadBalancer(Composite):
         ),
         "Subnets": Property(
             "list",
-            "The one subnet of its address. It is needed unless the project can use just one.",
-            length=(None, 1),
+            "Its address is in the first, and the others are ignored. Needed unless the project can use just one.",
             items=Property("string", refers_to="neutron.subnet"),
         ),
         "SecurityGroups": Property(
@@ -139,7 +140,8 @@ class LoadBalancer(Composite):
 
     async def configure(self, resource: Existing) -> None:
         """UnhealthyThreshold is a field that OS::Octavia::HealthMonitor has no property for."""
-        failures = resource.properties.get("HealthCheck", {}).get("UnhealthyThreshold")
+        check = resource.properties.get("HealthCheck")
+        failures = check and _countable(check["UnhealthyThreshold"])
         for membership in resource.data["pools"].values() if failures else ():
             pool = (await MONITOR.call(resource, "GET", f"/lbaas/pools/{membership['pool']}"))["pool"]
             url = f"{MONITOR.path}/{pool['healthmonitor_id']}"
@@ -166,9 +168,14 @@ def _target(check: JsonMap) -> tuple[str, int, str]:
     return "TCP" if protocol == "SSL" else protocol, int(port), f"/{path}"
 
 
+def _countable(threshold: int) -> int:
+    return max(1, min(threshold, MOST_CHECKS))
+
+
 def _monitor(pool: Json, check: JsonMap) -> JsonMap:
     protocol, _, path = _target(check)
-    timing = {"delay": check["Interval"], "timeout": check["Timeout"], "max_retries": check["HealthyThreshold"]}
+    passes = _countable(check["HealthyThreshold"])
+    timing = {"delay": check["Interval"], "timeout": check["Timeout"], "max_retries": passes}
     return _part("HealthMonitor", pool=pool, type=protocol, url_path=None if protocol == "TCP" else path, **timing)
 
 

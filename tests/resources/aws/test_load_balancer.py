@@ -115,6 +115,15 @@ async def test_a_health_check_of_ssl_is_one_of_tcp(stoker, sandbox):
     assert [each["type"] for each in await parts(stack, sandbox, "healthmonitors")] == ["TCP"]
 
 
+async def test_thresholds_are_held_to_octavias_limit_and_the_first_subnet_is_used(stoker, sandbox):
+    check = CHECK | {"HealthyThreshold": 11, "UnhealthyThreshold": 50}
+    front = balancer(Subnets=[ref("subnet"), "private-subnet"], HealthCheck=check)
+    stack = await stoker.create(hot(front=front, **network()))
+    [made], [monitor] = await parts(stack, sandbox, "loadbalancers"), await parts(stack, sandbox, "healthmonitors")
+    assert (monitor["max_retries"], monitor["max_retries_down"]) == (10, 10)
+    assert made["vip_subnet_id"] == await stack.physical_id("subnet")
+
+
 async def test_without_subnets_it_takes_the_only_one_that_the_project_has(start_stoker, sandbox, tmp_path, monkeypatch):
     (tmp_path / "clouds.yaml").write_text(json.dumps({"clouds": {"demo": sandbox.clouds_entry("demo")}}))
     monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", str(tmp_path / "clouds.yaml"))

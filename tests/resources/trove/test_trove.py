@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.optional import drifted, writer
+from tests.support.plans import deeds, plan
 from tests.support.stories import ref
 from tests.support.waiting import eventually
 
@@ -133,31 +134,13 @@ async def test_databases_beyond_the_first_page_are_seen(stoker, sandbox):
     assert sorted((await made(stack, sandbox))["_databases"]) == shops[:-1]
 
 
-def guarded(*rules, groups=("guard",)):
-    given = {"Engine": "MySQL", "DBInstanceClass": "m1.tiny", "AllocatedStorage": 1, "DBName": "shop"}
-    given |= {"MasterUsername": "ann", "MasterUserPassword": "secret", "DBSecurityGroups": [*map(ref, groups)]}
-    return template(guard=("OS::Neutron::SecurityGroup", {"rules": rules}), db=("AWS::RDS::DBInstance", given))
+async def test_a_plan_refuses_to_shrink_an_rds_instance_whose_security_groups_are_ignored(stoker):
+    def rds(size):
+        given = {"Engine": "MySQL", "DBInstanceClass": "m1.tiny", "AllocatedStorage": size, "DBName": "shop"}
+        given |= {"MasterUsername": "ann", "MasterUserPassword": "secret", "DBSecurityGroups": ["default", "unknown"]}
+        return template(db=("AWS::RDS::DBInstance", given))
 
-
-def tcp(port, **others):
-    return {"protocol": "tcp", "port_range_min": port, "port_range_max": port, **others}
-
-
-async def test_an_rds_instance_lets_in_only_those_whom_its_security_groups_do(stoker, sandbox):
-    others = tcp(22), tcp(3306, direction="egress"), tcp(3306, protocol="udp")
-    stack = await stoker.create(guarded(tcp(3306, remote_ip_prefix="10.1.0.0/24"), *others))
-    db = await made(stack, sandbox)
-    assert db["access"] == {"allowed_cidrs": ["10.1.0.0/24"]}
-    db["access"]["is_public"] = True
-    await stack.update(guarded({"remote_ip_prefix": "10.2.0.0/24"}))
-    assert db["access"] == {"allowed_cidrs": ["10.2.0.0/24"], "is_public": True}
-    await stack.update(guarded(groups=()))
-    assert db is await made(stack, sandbox) and db["access"]["allowed_cidrs"] == ["0.0.0.0/0"]
-
-
-@pytest.mark.parametrize(
-    ("rule", "reason"), [(tcp(22), "no IPv4 address"), (tcp(3306, remote_mode="remote_group_id"), "only addresses")]
-)
-async def test_security_groups_that_trove_cannot_follow_make_no_open_database(stoker, rule, reason):
-    stack = await stoker.create(guarded(rule), expect="CREATE_FAILED")
-    assert reason in await stack.reason() and not await stack.physical_id("db")
+    stack = await stoker.create(rds(2))
+    refused = await stoker.request("POST", f"{stack.path}/plan", json={"template": rds(1)})
+    assert refused.status == 400 and "cannot shrink" in refused.text
+    assert deeds(await plan(stack, rds(3))) == {"db": "update"}
