@@ -88,6 +88,10 @@ class ResourceType:
     def check_change(self, old: JsonMap, changed: JsonMap) -> None:
         """Raise Failed for new values that can never be applied. Plans ask it, and so should `update`."""
 
+    def unadoptable(self, properties: JsonMap) -> str | None:
+        """Why such a resource cannot be adopted, or taken over from Heat."""
+        return None
+
     def data_lost(self, properties: JsonMap, changed: frozenset[str] | None) -> str | None:
         """For plans: what is erased by an update of these properties or, if they are None, by a delete."""
         return "everything that it holds" if self.holds_data and changed is None else None

@@ -133,8 +133,8 @@ class Host(Protocol):
     async def add_signal(self, draft: SignalDraft) -> Signal:
         """It takes the place of any earlier one with its id."""
 
-    async def collect_signals(self, choose: Callable[[JsonMap], Iterable[SignalDraft]]) -> None:
-        """Show `choose` all the signals so far, and add those that it gives, atomically."""
+    async def collect_signals(self, drafts: Iterable[tuple[str | None, SignalDraft]]) -> None:
+        """Add them atomically. One that comes with the key of a letter is added only the first time."""
 
     async def count_successes(self) -> int | None:
         """Without reading the signals. None says that this will not do: one is a failure, or some were adopted."""

@@ -105,8 +105,8 @@ class EngineHost:
     async def add_signal(self, draft: SignalDraft) -> Signal:
         return await signals.add(self.engine.database, self.incarnation.id, draft)
 
-    async def collect_signals(self, choose: Callable[[JsonMap], Iterable[SignalDraft]]) -> None:
-        await signals.collect(self.engine.database, self.incarnation.id, choose)
+    async def collect_signals(self, drafts: Iterable[tuple[str | None, SignalDraft]]) -> None:
+        await signals.collect(self.engine.database, self.incarnation.id, drafts)
 
     async def count_successes(self) -> int | None:
         return await signals.count_successes(self.engine.database, self.incarnation.id)

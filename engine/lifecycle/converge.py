@@ -13,13 +13,14 @@ from stoker.engine.lifecycle.turns import TURN
 from stoker.engine.lifecycle.waits import RETRY
 from stoker.engine.planning.decision import Decision, Verdict, decide, decide_external, differing, veto
 from stoker.engine.planning.desired import Desired, desire
-from stoker.engine.store import loans
+from stoker.engine.store import loans, signals
 from stoker.engine.store.rows import clean
 from stoker.resources.composite import Composite
+from stoker.resources.guests import zaqar
 from stoker.resources.outcomes import Cause, Failed, MustReplace
 from stoker.schemas.records import Flag, Incarnation
 from stoker.schemas.status import Action, Status
-from stoker.schemas.values import JsonMap
+from stoker.schemas.values import JsonMap, select
 
 
 async def converge(step: Step) -> None:
@@ -173,6 +174,10 @@ async def _adopt(step: Step, desired: Desired) -> None:
     entry, nested = step.task.payload, isinstance(desired.handler, Composite)
     if not isinstance(entry, dict) or not (nested or entry.get("resource_id")):
         raise Failed("The adopt data gives no resource_id for it.")
+    if obstacle := desired.handler.unadoptable(desired.properties):  # the request could not know every value
+        raise Failed(f"It cannot be adopted: {obstacle}")
+    if select(entry, ("resource_data", zaqar.QUEUE)):
+        raise Failed("It cannot be adopted: its guest's user for Zaqar could never be deleted.")
     row, properties = _fresh_row(step, desired), await with_ids(step.cloud, desired, [])
     row.physical_id = None if nested else clean(str(entry["resource_id"]))
     row.state.adopted, row.state.data = True, dict(entry.get("resource_data") or {})
@@ -181,6 +186,9 @@ async def _adopt(step: Step, desired: Desired) -> None:
         await carry_over(step, row, desired, entry)
     if entry.get("metadata"):
         await step.draft(row).host.edit_metadata(lambda stored: stored.update(entry["metadata"]))
+        if isinstance(letters := entry.get("letters"), list):
+            async with step.engine.database.transaction() as connection:
+                await signals.note_letters(connection, row.id, [clean(str(each))[:64] for each in letters])
     await _apply(step, desired, properties, row, Action.ADOPT, ["nest", "observe"] if nested else ["observe"])
 
 

@@ -8,6 +8,7 @@ from stoker.engine.language.environments import SECTIONS
 from stoker.engine.requests import operations
 from stoker.engine.requests.operations import Options
 from stoker.engine.requests.preconditions import require_at_rest, require_idle, reread
+from stoker.engine.store import signals
 from stoker.engine.store.metadata import stored_metadata
 from stoker.schemas.errors import Busy, NotSupported, Refusal
 from stoker.schemas.goal import Goal
@@ -43,7 +44,7 @@ async def export(engine: Engine, stack: Stack, reader: Reader | None = None) -> 
 
 
 async def _entry(engine: Engine, reader: Reader, row: Incarnation) -> JsonMap:
-    entry = {
+    entry: JsonMap = {
         "name": row.name,
         "resource_id": row.physical_id,
         "type": row.type,
@@ -52,6 +53,8 @@ async def _entry(engine: Engine, reader: Reader, row: Incarnation) -> JsonMap:
         "metadata": await stored_metadata(engine.database, row.id),
         "resource_data": row.state.data,
     }
+    if entry["metadata"] and (letters := await signals.letters(engine.database, row.id)):
+        entry["letters"] = letters
     nested = await reader.nested(row)
     return entry | await export(engine, nested.stack, reader) if nested else entry
 

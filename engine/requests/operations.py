@@ -46,7 +46,8 @@ async def create_stack(
     engine: Engine, caller: Caller, name: str, goal: Goal, options: Options, adopted: JsonMap | None = None
 ) -> Stack:
     identity = name_stack(caller.project, name)
-    build = await coordinator.prepare_build(engine, await check_goal(engine, caller, goal, identity, options))
+    blueprint = await check_goal(engine, caller, goal, identity, options, adopting=adopted is not None)
+    build = await coordinator.prepare_build(engine, blueprint)
     stack = coordinator.new_stack(identity, caller.username, datetime.now(UTC))
     async with engine.locked(stack.id) as trees:
         await require_room(engine, trees, caller.project)
@@ -101,13 +102,27 @@ def name_stack(project: str, name: str) -> Identity:
 
 
 async def check_goal(
-    engine: Engine, caller: Caller, goal: Goal, identity: Identity, options: Options, previous: Blueprint | None = None
+    engine: Engine,
+    caller: Caller,
+    goal: Goal,
+    identity: Identity,
+    options: Options,
+    previous: Blueprint | None = None,
+    *,
+    adopting: bool = False,
 ) -> Blueprint:
     cloud = engine.clouds.open(caller.credential)
     await sinks.check(goal, cloud)
     cut_off = partial(why_cut_off, engine, cloud)
     return await validate(
-        goal, identity, engine.settings, cloud, previous=previous, permit=options.permit, cut_off=cut_off
+        goal,
+        identity,
+        engine.settings,
+        cloud,
+        previous=previous,
+        adopting=adopting,
+        permit=options.permit,
+        cut_off=cut_off,
     )
 
 

@@ -60,6 +60,7 @@ class Survey:
     settings: Settings
     template_only: bool = False
     permit: Callable[[str], None] | None = None
+    adopting: bool = False
     problems: list[Problem] = field(default_factory=list)
     services: dict[str, tuple[str, Place]] = field(default_factory=dict)  # with the first type that needs each
     names: dict[tuple[str, str], Place] = field(default_factory=dict)  # (kind, value) that the cloud must know
@@ -236,6 +237,8 @@ class Survey:
             return
         if desired.external_id is not None:
             return
+        if self.adopting and (why := desired.handler.unadoptable(desired.properties)):
+            self._fault(level, Fault(f"It cannot be adopted: {why}"), blueprint.template.path("resources", name))
         if desired.handler.service and not level.waits:
             path = blueprint.template.path("resources", name, "properties")
             for kind, value, inner in cloud_names(desired.handler.properties, desired.properties):

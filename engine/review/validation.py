@@ -30,6 +30,7 @@ async def validate(
     previous: Blueprint | None = None,
     template_only: bool = False,
     ignore_missing_services: bool = False,
+    adopting: bool = False,
     permit: Callable[[str], None] | None = None,
     cut_off: Callable[[], Awaitable[str | None]] | None = None,
 ) -> Blueprint:
@@ -37,7 +38,7 @@ async def validate(
 
     `cut_off` says why guests cannot reach Stoker, if they cannot.
     """
-    survey = Survey(settings, template_only, permit)
+    survey = Survey(settings, template_only, permit, adopting)
     if not template_only and asks_for_zones(goal) and await cloud.has("compute"):
         goal = await _with_zones(goal, cloud)
 

@@ -1,6 +1,7 @@
 """A handle's signals. They show in its metadata, whose own document holds only those that came with an adoption."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from hashlib import sha256
 
 from stoker.engine.store import metadata
 from stoker.engine.store.database import Connection, Database, queries
@@ -17,11 +18,21 @@ async def add(database: Database, resource_id: int, draft: SignalDraft) -> Signa
         return await _put(connection, database.vault, resource_id, adopted, draft)
 
 
-async def collect(database: Database, resource_id: int, choose: Callable[[JsonMap], Iterable[SignalDraft]]) -> None:
+async def collect(database: Database, resource_id: int, drafts: Iterable[tuple[str | None, SignalDraft]]) -> None:
     async with database.transaction() as connection:
         adopted = await metadata.lock(connection, database.vault, resource_id)
-        for draft in choose(await metadata.own_metadata(database, resource_id, connection)):
-            await _put(connection, database.vault, resource_id, adopted, draft)
+        for letter, draft in drafts:
+            if letter is None or await note_letters(connection, resource_id, [sha256(letter.encode()).hexdigest()]):
+                await _put(connection, database.vault, resource_id, adopted, draft)
+
+
+async def letters(database: Database, resource_id: int) -> list[str]:
+    return [row["digest"] for row in await database.pool.fetch(SQL["letters"], resource_id)]
+
+
+async def note_letters(connection: Connection, resource_id: int, digests: list[str]) -> bool:
+    """Whether any of them is new."""
+    return bool(await connection.fetch(SQL["note_letters"], resource_id, digests))
 
 
 async def count_successes(database: Database, resource_id: int) -> int | None:

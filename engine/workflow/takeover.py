@@ -92,7 +92,7 @@ async def take_over(
         raise NotSupported(f"Stack {export.name} belongs to the project {export.project_id}. Log in to that one.")
     identity = replace(operations.name_stack(caller.project, export.name), id=export.id)
     build = await coordinator.prepare_build(
-        engine, await operations.check_goal(engine, caller, goal, identity, options)
+        engine, await operations.check_goal(engine, caller, goal, identity, options, adopting=True)
     )
     stack = coordinator.new_stack(identity, caller.username, datetime.now(UTC))
     namesake = await listings.stack_by_name(engine.database, caller.project, export.name)

@@ -11,7 +11,7 @@ from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import Json, JsonMap, select
 
 POLICY, USER = "policy", "user"  # in `data`: the resources that each allows. For a user, None is all
-LOGIN = "login"  # there too: the name of the user in Keystone, from before that is made
+LOGIN = "login"  # there too: says that there may be a user in Keystone
 
 
 class AccessPolicy(ResourceType):
@@ -37,15 +37,19 @@ class User(ResourceType):
         "Policies": Property("list", "Refs of OS::Heat::AccessPolicy resources. As in Heat, documents are ignored."),
     }
 
+    def unadoptable(self, properties: JsonMap) -> str | None:
+        has_login = properties.get("LoginProfile")
+        return "Stoker manages only the Keystone user that it made for a LoginProfile itself." if has_login else None
+
     def reference(self, resource: Existing) -> Json:
-        return resource.data.get(LOGIN, resource.id)
+        return users.name_of(resource) if LOGIN in resource.data else resource.id
 
     async def create(self, resource: Draft) -> str:
         if not (password := select(resource.properties, ("LoginProfile", "Password"))):
             return resource.physical_name
-        name = resource.data.setdefault(LOGIN, resource.physical_name[-255:])
+        resource.data[LOGIN] = True
         await resource.checkpoint()
-        return str((await users.make(resource, name, password))["user_id"])
+        return str((await users.make(resource, password))["user_id"])
 
     async def suspend(self, resource: Existing) -> None:
         await _enable(resource, False)
@@ -55,7 +59,7 @@ class User(ResourceType):
 
     async def discard(self, resource: Draft) -> None:
         if LOGIN in resource.data:
-            await users.remove(resource, resource.data[LOGIN])
+            await users.remove(resource)
 
     async def observe(self, resource: Existing) -> JsonMap:
         if USER not in resource.data:
@@ -94,7 +98,7 @@ class AccessKey(ResourceType):
 
 async def _enable(user: Existing, enabled: bool) -> None:
     if LOGIN in user.data:
-        await user.host.cloud_as(None).request("PATCH", "identity", f"/users/{user.id}", {"user": {"enabled": enabled}})
+        await users.enable(user, enabled)
 
 
 async def _data_of(resource: Draft, reference: str, kind: str) -> Json:

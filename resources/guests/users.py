@@ -1,6 +1,7 @@
 """Users in Keystone that belong to one incarnation, and that Stoker's own account makes.
 
-Each has an empty project to itself. Both names hold the token, so whatever bears one is from an earlier try.
+Each has an empty project to itself. Both are named after the token, so whatever bears the name is from an earlier try.
+That account can change any user, so nothing here takes a name or an id: an adoption lets a tenant choose those.
 """
 
 from contextlib import suppress
@@ -13,29 +14,35 @@ from stoker.schemas.values import JsonMap
 ROLE = "heat_stack_user"  # allows nothing in other services, and clouds that ran Heat have it
 
 
-def usual_name(resource: Draft) -> str:
+def name_of(resource: Draft) -> str:
     return f"stoker-guest-{resource.token}"
 
 
-async def make(resource: Draft, name: str, password: str) -> JsonMap:
+async def make(resource: Draft, password: str) -> JsonMap:
     """The ids of the user and its project."""
-    own = resource.host.cloud_as(None)
+    own, name = resource.host.cloud_as(None), name_of(resource)
     if not (roles := await own.list("identity", "/roles", "roles", query={"name": ROLE})):
         raise Failed(f"This takes a user in Keystone, which needs a role named {ROLE} there.")
-    project = await _ensure(own, "project", usual_name(resource))
+    project = await _ensure(own, "project", name)
     user = await _ensure(own, "user", name, password=password)
     await own.put("identity", f"/projects/{project}/users/{user}/roles/{roles[0]['id']}")
     return {"user_id": user, "project_id": project}
 
 
-async def exists(resource: Draft, name: str) -> bool:
-    return bool(await _named(resource.host.cloud_as(None), "user", name))
+async def exists(resource: Draft) -> bool:
+    return bool(await _named(resource.host.cloud_as(None), "user", name_of(resource)))
 
 
-async def remove(resource: Draft, name: str) -> None:
+async def enable(resource: Draft, enabled: bool) -> None:
     own = resource.host.cloud_as(None)
-    for kind, its_name in ("user", name), ("project", usual_name(resource)):
-        for each in await _named(own, kind, its_name):
+    for each in await _named(own, "user", name_of(resource)):
+        await own.request("PATCH", "identity", f"/users/{each}", {"user": {"enabled": enabled}})
+
+
+async def remove(resource: Draft) -> None:
+    own, name = resource.host.cloud_as(None), name_of(resource)
+    for kind in "user", "project":
+        for each in await _named(own, kind, name):
             with suppress(Gone):
                 await own.delete("identity", f"/{kind}s/{each}")
 

@@ -16,6 +16,7 @@ from stoker.schemas.values import Json, JsonMap
 CloudAs: TypeAlias = Callable[[JsonMap | None], Cloud]
 
 SERVICE = "messaging"
+QUEUE = "zaqar"  # in `data`: the queue, and the login of its user
 MESSAGE_SECONDS = 3600
 PAGE = 20  # the most that Zaqar gives at once by default
 CLIENT = {"Client-ID": str(uuid.uuid5(uuid.NAMESPACE_OID, "stoker"))}
@@ -25,13 +26,13 @@ async def open_queue(resource: Draft) -> JsonMap:
     """The settings with which an agent logs in and finds the queue."""
     await resource.cloud.endpoint(SERVICE)
     account = await resource.host.cloud_as(None).account()
-    if "zaqar" not in resource.data:
-        resource.data["zaqar"] = {"password": uuid.uuid4().hex}
+    if QUEUE not in resource.data:
+        resource.data[QUEUE] = {"password": uuid.uuid4().hex}
         await resource.checkpoint()
-    password = resource.data["zaqar"]["password"]
-    user = await users.make(resource, users.usual_name(resource), password)
+    password = resource.data[QUEUE]["password"]
+    user = await users.make(resource, password)
     queue = user | {"password": password, "queue_id": resource.token}
-    queue = resource.data["zaqar"] = queue | {"auth_url": account.auth_url, "region_name": account.region}
+    queue = resource.data[QUEUE] = queue | {"auth_url": account.auth_url, "region_name": account.region}
     await resource.checkpoint()
     await _as_guest(resource.host.cloud_as, queue).put(SERVICE, _path(queue), {}, headers=CLIENT)
     return dict(queue)
@@ -59,12 +60,11 @@ async def remove(cloud_as: CloudAs, queue: JsonMap, ids: list[str]) -> None:
 
 
 async def close(resource: Draft) -> None:
-    if not (queue := resource.data.get("zaqar")):
+    if not (queue := resource.data.get(QUEUE)):
         return
-    name = users.usual_name(resource)
-    if "queue_id" in queue and await users.exists(resource, name):
+    if "queue_id" in queue and await users.exists(resource):
         await _as_guest(resource.host.cloud_as, queue).delete(SERVICE, _path(queue), headers=CLIENT)
-    await users.remove(resource, name)
+    await users.remove(resource)
 
 
 def _as_guest(cloud_as: CloudAs, queue: JsonMap) -> Cloud:

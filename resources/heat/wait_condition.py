@@ -7,7 +7,7 @@ from urllib.parse import parse_qs
 
 from stoker.resources.contract import Existing, ResourceType
 from stoker.resources.guests import channel, swift
-from stoker.resources.heat.wait_handle import DIALECTS, LETTER, Dialect
+from stoker.resources.heat.wait_handle import DIALECTS, Dialect
 from stoker.resources.host import Host, SignalDraft
 from stoker.resources.outcomes import Failed
 from stoker.schemas.errors import Refusal
@@ -41,7 +41,7 @@ class WaitCondition(ResourceType):
         handle, dialect = await _handle(resource)
         mailbox = handle.data.get("mailbox", {})
         if letters := await channel.read_mailbox(handle, resource.cloud, mailbox):
-            await handle.collect_signals(lambda signals: _drafts(dialect, signals, letters))
+            await handle.collect_signals(_drafts(dialect, letters))
             await channel.acknowledge(handle, mailbox, list(letters))
         if (received := await handle.count_successes()) is None:
             received = len(await _reasons_of_success(handle, dialect))
@@ -92,11 +92,8 @@ async def _reasons_of_success(handle: Host, dialect: Dialect) -> list[str]:
     return [str(signal[dialect.reason]) for signal in signals]
 
 
-def _drafts(dialect: Dialect, signals: JsonMap, letters: dict[str, Json]) -> Iterator[SignalDraft]:
-    """A letter may be read many times. One without an id keeps the number that it got the first time."""
-    numbered = {signal.get(LETTER) for signal in signals.values()}
+def _drafts(dialect: Dialect, letters: dict[str, Json]) -> Iterator[tuple[str | None, SignalDraft]]:
+    """A letter may be read many times. One with an id only repeats itself, but one without must be taken once."""
     for key, body in letters.items():
-        if key in numbered and select(body, (dialect.id,)) is None:
-            continue
         with suppress(Refusal):  # its sender is not here to be told
-            yield dialect.draft(body, key)
+            yield key if select(body, (dialect.id,)) is None else None, dialect.draft(body)

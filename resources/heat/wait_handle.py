@@ -12,7 +12,6 @@ from stoker.schemas.properties import Attribute, Property
 from stoker.schemas.values import Json, JsonMap
 
 STATUSES = ("SUCCESS", "FAILURE")
-LETTER = "letter"  # in a signal that was left in a mailbox: its key there
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +24,7 @@ class Dialect:
     data: str
     optional: bool  # whether they may be left out
 
-    def draft(self, body: Json, letter: str | None = None) -> SignalDraft:
+    def draft(self, body: Json) -> SignalDraft:
         """Refuses a body that is no signal. What it leaves out is filled in from the number that it is given."""
         if self.optional and isinstance(body, dict | None):
             body = {self.status: "SUCCESS", self.data: None, **(body or {})}
@@ -39,9 +38,7 @@ class Dialect:
 
         def numbered(number: int) -> Signal:
             whole = {self.id: number, self.reason: f"Signal {number} received", **body}
-            content = {key: whole[key] for key in (self.data, self.reason, self.status)} | (
-                {LETTER: letter} if letter else {}
-            )
+            content = {key: whole[key] for key in (self.data, self.reason, self.status)}
             return Signal(str(whole[self.id]), content, failed=whole[self.status] != "SUCCESS")
 
         return numbered

@@ -184,3 +184,33 @@ async def test_the_sandboxs_guest_answers_the_handles_in_its_script(stoker, sand
     }
     stack = await stoker.create(whole)
     assert len(await stack.metadata("notify")) == 2
+
+
+async def test_a_letter_counts_once_even_if_another_takes_its_number_or_it_is_adopted(start_stoker):
+    stoker = await start_stoker(abandon_and_adopt=True)
+    stack = await stoker.create(template("TEMP_URL_SIGNAL", count=2), expect=None)
+    send = await sender(stack, "TEMP_URL_SIGNAL")
+
+    async def shows(data):
+        return await stack.metadata("handle") == {"1": {"data": data, "reason": "up", "status": "SUCCESS"}}
+
+    await send({"data": "first", "reason": "up"})
+    await eventually(lambda: shows("first"))
+    await send({"id": "1", "data": "second", "reason": "up"})
+    await eventually(lambda: shows("second"))
+    await send({"data": "third"})
+    await stack.wait("CREATE_COMPLETE")
+    assert await data_of(stack) == {"1": "second", "2": "third"}
+
+    exported = json.dumps(await stoker.ok("DELETE", f"{stack.path}/abandon"))
+    adopted = await stoker.create(None, adopt_stack_data=exported, expect="ADOPT_COMPLETE")
+    assert await data_of(adopted) == {"1": "second", "2": "third"}
+
+
+async def test_a_handle_with_a_user_for_zaqar_is_not_adopted(start_stoker):
+    stoker = await start_stoker(abandon_and_adopt=True)
+    stack = await stoker.create(hot(handle=heat("WaitConditionHandle", signal_transport="ZAQAR_SIGNAL")))
+    exported = json.dumps(await stoker.ok("GET", f"{stack.path}/export"))
+    refused = await stoker.create(None, adopt_stack_data=exported, expect="ADOPT_FAILED")
+    assert "user for Zaqar" in await refused.reason()
+    await stack.delete()

@@ -202,6 +202,13 @@ CREATE TABLE signals (
 CREATE INDEX signals_by_place ON signals (resource_id, place);
 CREATE INDEX failure_signals ON signals (resource_id) WHERE failed;
 
+-- What a handle has taken from Swift or Zaqar and given a number, and so must not take again.
+CREATE TABLE letters (
+    resource_id bigint NOT NULL REFERENCES metadata ON DELETE CASCADE,
+    digest      text COLLATE "C" NOT NULL,  -- of its key there. It is not keyed, so that an export can carry it
+    PRIMARY KEY (resource_id, digest)
+);
+
 -- Credentials that Stoker issues and checks itself. Each is void once its incarnation's row is gone.
 CREATE TABLE guests (
     id          text COLLATE "C" PRIMARY KEY,
