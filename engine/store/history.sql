@@ -14,8 +14,10 @@ FROM history h JOIN stacks s ON s.id = h.stack_id WHERE h.stack_id = $1 ORDER BY
 
 -- name: beginning
 -- The event that announced the latest operation. A rollback belongs to the operation that it undoes.
+-- As a plain filter, the planner would expect one match, and read all of the stack's events to sort them.
 SELECT id FROM events
-WHERE stack_id = $1 AND physical_id = $1 AND status = 'IN_PROGRESS' AND action <> 'ROLLBACK' ORDER BY id DESC LIMIT 1;
+WHERE stack_id = $1 AND (physical_id = $1 AND status = 'IN_PROGRESS' AND action <> 'ROLLBACK')::integer > 0
+ORDER BY id DESC LIMIT 1;
 
 -- name: happenings
 -- A tree's events from the id $2 on. The columns are those of `Happening`. A stack's own event has its owner's path.
