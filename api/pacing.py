@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Hashable
 from contextlib import ExitStack, asynccontextmanager
 from weakref import WeakValueDictionary
 
-AT_ONCE = 4
+AT_ONCE = 3
 # A request that is still running by then is waiting for something, perhaps for another request in its own line.
 LONGEST_SECONDS = 0.025
 
