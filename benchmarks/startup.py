@@ -16,7 +16,7 @@ from unittest import mock
 
 from benchmarks.harness import cpu_spent, marked, options, require, resident_mib, run, table
 from benchmarks.private import Servers, private_servers
-from benchmarks.stackbench import PHASES, Server, graph_plans, layers, many, measure, sized
+from benchmarks.stackbench import PHASES, Server, fresh, graph_plans, layers, many, measure, sized
 from stoker.cli.postgres import free_port
 from stoker.resources.registry import type_places
 from tests.support.processes import BIN
@@ -47,9 +47,9 @@ def time_help(samples: Samples) -> None:
 
 def time_up(samples: Samples, data: Path) -> None:
     """The first run leaves a stack, which the later ones must show before they count as ready."""
-    port, first = free_port(), not data.exists()
-    server = Server(f"http://127.0.0.1:{port}/v1/bench", {"X-Auth-Token": "the-token-of-the-bench"}, 60)
-    command, variables = [BIN / "stoker", "up", "--port", str(port), "--data-dir", data], {"STOKER_TOKEN": "bench"}
+    port, first, token = free_port(), not data.exists(), fresh()
+    server = Server(f"http://127.0.0.1:{port}/v1/bench", {"X-Auth-Token": token}, 60)
+    command, variables = [BIN / "stoker", "up", "--port", str(port), "--data-dir", data], {"STOKER_TOKEN": token}
     began = time.perf_counter()
     with subprocess.Popen(
         command, env=os.environ | variables, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
