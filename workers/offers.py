@@ -20,15 +20,17 @@ class Offers:
     """They are taken whole and in order, so none starves. An express one that would wait overtakes, in slots apart."""
 
     def __init__(self, slots: int) -> None:
-        self._slots, self._apart = slots, int(slots * OVERTAKING_SHARE)
+        self._apart = int(slots * OVERTAKING_SHARE)
+        self._ordinary = slots - self._apart
         self.waiting: deque[Offer] = deque()
         self._overtakers: set[int] = set()
 
     def take(self, running: Collection[int]) -> tuple[list[Offer], int]:
-        """Those that fit beside the running tasks, and the room that is left after them."""
+        """Those that fit beside the running tasks, and the room that is left once none waits."""
         self._overtakers.intersection_update(running)
-        room, taken = self._slots - self._apart - len(running) + len(self._overtakers), []
-        while self.waiting and room > 0:
+        room, taken = self._ordinary - len(running) + len(self._overtakers), []
+        # Taking one sooner would fetch the next message too, which an idle worker could have had.
+        while self.waiting and room >= min(len(self.waiting[0].ids), self._ordinary):
             taken.append(self.waiting.popleft())
             room -= len(taken[-1].ids)
         for offer in [each for each in self.waiting if each.lane is Lane.EXPRESS]:
@@ -36,4 +38,4 @@ class Offers:
                 self.waiting.remove(offer)
                 self._overtakers.update(offer.ids)
                 taken.append(offer)
-        return taken, max(room, 0)
+        return taken, 0 if self.waiting else max(room, 0)
