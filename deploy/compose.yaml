@@ -5,6 +5,7 @@ x-stoker: &stoker
   build:
     context: ..
     dockerfile: deploy/Dockerfile
+  env_file: [{ path: .env, required: false }] # for any other setting
   environment:
     # Without TLS, since the containers' network does not leave this machine.
     STOKER_DATABASE_URL: postgresql://stoker:${SERVERS_PASSWORD:?put it in deploy/.env}@postgres/stoker?sslmode=disable
