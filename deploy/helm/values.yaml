@@ -29,7 +29,7 @@ worker:
     prometheus: "" # its URL
     minReplicas: 1 # at least one, for timers, time-outs and chores
     maxReplicas: 8
-    tasksPerWorker: 200 # ready or running. Keep it below STOKER_WORKER_SLOTS
+    tasksPerWorker: 150 # ready or running. Keep it below three quarters of STOKER_WORKER_SLOTS
 
 # Needs the Prometheus operator.
 podMonitor:
