@@ -82,4 +82,8 @@ def _try_later(message: str) -> Response:
 
 
 def _problems(error: Invalid) -> list[JsonMap]:
-    return [{"cause": each.cause, "file": each.file, "path": each.path, "line": each.line} for each in error.problems]
+    return [
+        {"cause": each.cause, "file": each.file, "path": each.path, "line": each.line}
+        | ({"given_at": each.given_at} if each.given_at else {})
+        for each in error.problems
+    ]

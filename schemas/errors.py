@@ -63,6 +63,7 @@ class Problem:
     file: str = ""
     line: int | None = None
     kind: str = "StackValidationFailed"
+    given_at: Path = ()  # of a parameter's value that is at fault: its section of the environment, and its name
 
     def __str__(self) -> str:
         place = [self.file, f"line {self.line}" if self.line else "", ".".join(map(str, self.path))]

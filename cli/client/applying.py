@@ -1,6 +1,7 @@
 """The way of every change: ask for its plan, show it, ask the user, apply it, and follow the operation."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,10 @@ from stoker.cli.client.documents import read
 from stoker.cli.client.plans import show_plan
 from stoker.cli.client.progress import follow
 from stoker.cli.client.server import Server, Stack
-from stoker.cli.client.terminal import confirm, fail, print_json
+from stoker.cli.client.terminal import confirm, fail, print_json, warn
 
 SETTINGS = ("timeout_mins", "disable_rollback", "tags")  # of a stack, which no plan shows
+PLAN_START = re.compile(rb'\s*(\{\s*"(request|plan)":|\Z)')
 
 
 def update(stack: Stack, body: dict[str, Any], yes: bool, as_json: bool) -> None:
@@ -19,6 +21,10 @@ def update(stack: Stack, body: dict[str, Any], yes: bool, as_json: bool) -> None
 
 def plan_of(server: Server, name: str, stack: Stack | None, body: dict[str, Any]) -> dict[str, Any]:
     if stack:
+        if cleared := body.get("clear_parameters"):
+            known = stack.ask("GET", resolve_outputs="false")["stack"]["parameters"]
+            for each in sorted(set(cleared) - known.keys()):
+                warn(f"--clear-parameter {each} does nothing: {stack.name} has no such parameter.")
         return dict(stack.ask("POST", "/plan", body)["plan"])
     if body["moves"] or body["imports"] or not body.keys() & {"template", "template_url"}:
         fail(f"There is no stack {name}. To create one, give a template with -t, and nothing to move or import.")
@@ -29,9 +35,16 @@ def save_plan(file: Path, body: dict[str, Any], planned: dict[str, Any]) -> None
     from stoker.cli.folder import write_private
 
     try:
+        if file.exists() and not _is_spare(file):
+            fail(f"{file} exists and is not a saved plan, so it was left alone. Give --out another name.")
         write_private(file, json.dumps({"request": body, "plan": planned}))  # it holds the parameters
     except OSError as error:
         fail(f"Cannot write {file}: {error.strerror}")
+
+
+def _is_spare(file: Path) -> bool:
+    """Empty, as mktemp leaves it, or an earlier plan."""
+    return file.is_file() and PLAN_START.match(file.read_bytes()) is not None
 
 
 def load_plan(file: Path, name: str, stack: Stack | None) -> tuple[dict[str, Any], dict[str, Any]]:

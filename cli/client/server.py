@@ -3,11 +3,13 @@
 import json
 import os
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode, urlsplit
 
 from stoker.cli.client.terminal import fail
+from stoker.schemas.errors import Problem
 
 if TYPE_CHECKING:
     import ssl
@@ -19,9 +21,10 @@ POLL_SECONDS = 0.5
 class Refused(Exception):
     """The server's answer to a request that it would not serve."""
 
-    def __init__(self, status: int, message: str) -> None:
+    def __init__(self, status: int, message: str, problems: Sequence[Problem] = ()) -> None:
         super().__init__(message)
         self.status = status
+        self.problems = problems
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +48,7 @@ class Server:
             with opener.open(sent, timeout=SECONDS) as answer:
                 return json.loads(answer.read() or "null")
         except error.HTTPError as refusal:
-            raise Refused(refusal.code, _message(refusal.code, refusal.read())) from None
+            raise _refusal(self.url, refusal.code, refusal.read()) from None
         except (OSError, ValueError, HTTPException) as trouble:
             fail(f"No answer from {self.url}: {getattr(trouble, 'reason', trouble)}")
 
@@ -152,8 +155,17 @@ def _running_here() -> Server:
     return Server(with_project(url, os.environ.get("STOKER_PROJECT", "default")), token)
 
 
-def _message(status: int, body: bytes) -> str:
+def _refusal(url: str, status: int, body: bytes) -> Refused:
+    if status == 401:
+        return Refused(status, f"{url} did not accept the token. It is wrong, has expired, or is another server's.")
     try:
-        return str(json.loads(body)["error"]["message"])
+        error = json.loads(body)["error"]
+        message = str(error["message"])
+        return Refused(status, message, [_problem(each) for each in error.get("problems", ())])
     except (ValueError, LookupError, TypeError):
-        return f"The server answered {status}."
+        return Refused(status, f"The server answered {status}.")
+
+
+def _problem(sent: dict[str, Any]) -> Problem:
+    given_at = tuple(sent.get("given_at", ()))
+    return Problem(sent["cause"], tuple(sent["path"]), sent["file"], sent["line"], given_at=given_at)

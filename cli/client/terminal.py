@@ -99,6 +99,10 @@ def complain(message: str) -> None:
         say(("        " if number else "stoker: ", "bad"), line, err=True)
 
 
+def warn(message: str) -> None:
+    say(("warning: ", "care"), message, err=True)
+
+
 def fail(message: str) -> NoReturn:
     complain(message)
     raise typer.Exit(1)

@@ -1,5 +1,7 @@
 """The commands that change a stack. Each shows its plan, asks, and follows the operation."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,6 +11,7 @@ import typer
 from stoker.cli.client.applying import SETTINGS, carry_out, load_plan, plan_of, save_plan, update
 from stoker.cli.client.documents import Bundle, pairs, parameters_of
 from stoker.cli.client.plans import show_plan
+from stoker.cli.client.problems import doubts_in, explained, warn_of
 from stoker.cli.client.progress import follow
 from stoker.cli.client.server import connect
 from stoker.cli.client.terminal import ThereAreChanges, confirm, counted, fail, print_json, say
@@ -35,15 +38,21 @@ class Request:
     moves: Moves = None
     imports: Imports = None
 
-    def body(self) -> dict[str, Any]:
-        return Bundle().request(self.template, self.environments or ()) | {
-            "parameters": parameters_of(self.parameters, self.parameter_files),
-            "existing": self.existing or not self.template,
-            "clear_parameters": self.cleared,
-            "converge": self.converge or None,
-            "moves": pairs(self.moves, "--move"),
-            "imports": pairs(self.imports, "--import"),
-        }
+    @contextmanager
+    def body(self) -> Iterator[dict[str, Any]]:
+        """Send it within the block, so that a refusal is told in terms of the user's files."""
+        bundle = Bundle(parameters_of(self.parameters, self.parameter_files))
+        with explained(bundle):
+            documents = bundle.request(self.template, self.environments or ())
+            warn_of(doubts_in(bundle))
+            yield documents | {
+                "parameters": bundle.parameters,
+                "existing": self.existing or not self.template,
+                "clear_parameters": self.cleared,
+                "converge": self.converge or None,
+                "moves": pairs(self.moves, "--move"),
+                "imports": pairs(self.imports, "--import"),
+            }
 
 
 @commands.command()
@@ -57,8 +66,9 @@ def plan(
     cloud: o.Cloud = None,
 ) -> None:
     """Show what a template would change."""
-    body, server = request.body(), connect(cloud)
-    planned = plan_of(server, stack, server.find(stack), body)
+    with request.body() as body:
+        server = connect(cloud)
+        planned = plan_of(server, stack, server.find(stack), body)
     if out:
         save_plan(out, body, planned)
     if as_json:
@@ -98,8 +108,8 @@ def apply(
             fail("A saved plan is applied as it was shown, so it cannot be --unguarded.")
         body, planned = load_plan(saved, stack, found)
     else:
-        body = request.body()
-        planned = plan_of(server, stack, found, body)
+        with request.body() as body:
+            planned = plan_of(server, stack, found, body)
     planned["approval"] = None if unguarded else planned["approval"]
     carry_out(server, found, body | settings, planned, yes or saved is not None, as_json)
 
@@ -117,8 +127,8 @@ def move(
     cloud: o.Cloud = None,
 ) -> None:
     """Rename a resource, or move it between nested stacks."""
-    body = Request(template, environments, parameters, existing=True).body()
-    update(connect(cloud).stack(stack), body | {"moves": {old: new}, "note": f"Move {old} to {new}"}, yes, as_json)
+    with Request(template, environments, parameters, existing=True).body() as body:
+        update(connect(cloud).stack(stack), body | {"moves": {old: new}, "note": f"Move {old} to {new}"}, yes, as_json)
 
 
 @commands.command("import")
@@ -134,8 +144,10 @@ def import_(
     cloud: o.Cloud = None,
 ) -> None:
     """Bring an existing object under a stack."""
-    body = Request(template, environments, parameters, existing=True).body()
-    update(connect(cloud).stack(stack), body | {"imports": {path: object_id}, "note": f"Import {path}"}, yes, as_json)
+    with Request(template, environments, parameters, existing=True).body() as body:
+        update(
+            connect(cloud).stack(stack), body | {"imports": {path: object_id}, "note": f"Import {path}"}, yes, as_json
+        )
 
 
 @commands.command()

@@ -1,5 +1,6 @@
 """The commands that keep a stack as it should be: protection, drift and history."""
 
+import fnmatch
 import re
 from typing import Annotated, Any
 
@@ -19,12 +20,14 @@ from stoker.cli.client.terminal import (
     show_protected,
     status,
     table,
+    warn,
 )
 from stoker.cli.commands import options as o
 
 commands = typer.Typer()
 
 UNITS = {"m": 60, "h": 3600, "d": 86400}
+MOST_DAYS = 3650
 ResourcePath = Annotated[
     str, typer.Argument(metavar="[PATH]", help="A resource. Without it, the whole stack.", show_default=False)
 ]
@@ -128,8 +131,21 @@ def _set_watch(stack: Stack, every: str | None, ignore: list[str] | None) -> Non
     if every and every != "never":
         period = re.fullmatch(r"(\d+)([mhd])", every) or fail("--every takes a time such as 30m, 6h or 1d, or never.")
         seconds = int(period[1]) * UNITS[period[2]]
+        if not 0 < seconds <= MOST_DAYS * UNITS["d"]:
+            fail(f"--every takes from 1m to {MOST_DAYS}d. To end the checks, give never.")
     patterns = [each for each in ignore if each] if ignore else watch["ignore"]
+    if ignore:
+        _warn_of_idle(stack, patterns)
     stack.ask("PUT", "/drift/watch", {"every_seconds": seconds, "ignore": patterns})
+
+
+def _warn_of_idle(stack: Stack, patterns: list[str]) -> None:
+    """A repair would undo what a misspelt pattern was meant to spare."""
+    paths = [each["path"] for each in stack.ask("GET", "/graph")["resources"]]
+    for pattern in patterns:
+        resource = pattern.rpartition(".")[0]
+        if not (fnmatch.filter(paths, resource) if resource else "*" in pattern):
+            warn(f"--ignore {pattern} matches no resource of {stack.name}. Its form is PATH.PROPERTY.")
 
 
 def _show_drift(report: dict[str, Any], watch: dict[str, Any]) -> None:

@@ -38,7 +38,15 @@ def _stack_names(incomplete: str) -> list[str]:
     return []
 
 
-StackName = Annotated[str, typer.Argument(metavar="STACK", help="A stack's name or id.", autocompletion=_stack_names)]
+def _named(stack: str) -> str:
+    if not stack:  # as from a shell variable that is not set
+        raise typer.BadParameter("It is empty.")
+    return stack
+
+
+StackName = Annotated[
+    str, typer.Argument(metavar="STACK", help="A stack's name or id.", autocompletion=_stack_names, callback=_named)
+]
 Cloud = Annotated[
     str | None, typer.Option("--os-cloud", metavar="NAME", help="Reach the server through this entry of clouds.yaml.")
 ]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -45,7 +46,8 @@ def secret_texts(value: Json) -> set[str]:
 class Blueprint:
     """It can be made from a faulty goal, so that validation can go on: `problems` then says what is wrong.
 
-    With `partial`, a parameter that has no acceptable value is UNKNOWN and no problem.
+    With `partial`, a parameter that has no acceptable value is UNKNOWN and no problem. A value that was given
+    and refused is then in `overlooked`.
     """
 
     def __init__(self, goal: Goal, identity: Identity, partial: bool = False, waived: Collection[str] = ()) -> None:
@@ -57,6 +59,7 @@ class Blueprint:
         self.registry = registry_of(goal.environment)
         self.description = self.template.description
         self.problems = list(self.template.problems)
+        self.overlooked: list[Problem] = []
         self.values: dict[str, Evaluated] = {}
         self.types: dict[Any, Any] = {}  # kept here by whoever resolves them
         self._conditions: dict[str, bool | Unknown] = {}
@@ -70,7 +73,7 @@ class Blueprint:
         for name in goal.parameters:
             if name not in declared:
                 cause = f"The Parameter ({name}) was not defined in template.{suggest(name, declared)}"
-                self.problems.append(Problem(cause, kind="UnknownUserParameter"))
+                self.problems.append(Problem(cause, kind="UnknownUserParameter", given_at=self._given_at(name)))
                 stop_if_enough(self.problems)
 
     def _value(self, name: str, parameter: Parameter, defaults: JsonMap, hidden: bool) -> Json:
@@ -88,10 +91,18 @@ class Blueprint:
         except Fault as fault:
             if given is not None:
                 fault.cause = f"Parameter '{name}' is invalid: {fault.cause}"
-            if not self._partial or fault.kind == OVER_LIMIT:
-                self.problems.append(locate(self.goal.template, fault, self.template.path("parameters", name), hidden))
-                stop_if_enough(self.problems)
+            elif self._partial:
+                return UNKNOWN
+            problem = locate(self.goal.template, fault, self.template.path("parameters", name), hidden)
+            problems = self.overlooked if self._partial and fault.kind != OVER_LIMIT else self.problems
+            problems.append(replace(problem, given_at=self._given_at(name)))
+            stop_if_enough(self.problems)
             return UNKNOWN
+
+    def _given_at(self, name: str) -> Path:
+        if self.goal.parameters.get(name) is not None:
+            return () if self.identity.depth else ("parameters", name)  # a nested stack's are its owner's properties
+        return ("parameter_defaults", name) if name in parameter_defaults(self.goal.environment) else ()
 
     def problem(self, fault: Fault, path: Path, hidden: bool = False) -> Problem:
         if hidden:  # a name in the message may have been computed

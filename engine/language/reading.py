@@ -60,7 +60,10 @@ def _hint(text: str, number: int) -> str:
         return " The line is indented with a tab; YAML needs spaces."
     if line.startswith("```"):
         return " The line is a Markdown code fence; remove it."
-    if "\xa0" in "".join([each for each in text.split("\n")[:number] if each.strip(" \r")][-2:]):
+    last_two = [each for each in text.split("\n")[:number] if each.strip(" \r")][-2:]
+    if any(each.lstrip().startswith("//") for each in last_two):
+        return " This line or the one before starts with //, which is no comment in JSON or YAML."
+    if "\xa0" in "".join(last_two):
         return " This line or the one before has a no-break space; use a plain one."
     return " The line has a curly quote; use a straight one." if has_curly_quote(line) else ""
 
@@ -166,9 +169,7 @@ def _scalar(parser: Any, event: yaml.ScalarEvent) -> Json:
 
 def line_of(document: Document, path: Path) -> int | None:
     """The line of the last step of `path` that exists. Lines are only worked out once something is wrong."""
-    if "outline" not in document.derived:
-        document.derived["outline"] = _outline(document.derived.get("text"))
-    node, line = document.derived["outline"], None
+    node, line = outline_of(document), None
     for step in path:
         if isinstance(node, yaml.MappingNode):
             pair = next((pair for pair in reversed(node.value) if pair[0].value == step), None)
@@ -180,6 +181,13 @@ def line_of(document: Document, path: Path) -> int | None:
             break
         line, node = pair[0].start_mark.line + 1, pair[1]
     return line
+
+
+def outline_of(document: Document) -> Any:
+    """Its YAML nodes, which keep their lines and their spelling."""
+    if "outline" not in document.derived:
+        document.derived["outline"] = _outline(document.derived.get("text"))
+    return document.derived["outline"]
 
 
 def _outline(text: str | None) -> Any:

@@ -275,7 +275,8 @@ def version_of(template: JsonMap) -> Version:
     keys = [key for key in VERSION_KEYS if key in template]
     if not keys:
         near = next((f' "{key}" may be a misspelt "{HOT}".' for key in list(template)[:20] if suggest(key, [HOT])), "")
-        raise Fault(f"Template format version not found.{near}", kind="InvalidTemplateVersion")
+        hint = near or f' A template starts with a line such as "{HOT}: {HOT_HISTORY[-1][0]}".'
+        raise Fault(f"Template format version not found.{hint}", kind="InvalidTemplateVersion")
     if len(keys) > 1:
         raise Fault(f"The template version is invalid: it has {' and '.join(keys)}.", kind="InvalidTemplateVersion")
     key, name = keys[0], str(template[keys[0]])

@@ -77,4 +77,6 @@ def _resolve(blueprint: Blueprint, written: str, name: str) -> tuple[str, Resour
         cause = f"The Resource Type ({shown}) is not available: no type of {service[1]} is installed."
         raise Fault(cause, kind="ResourceTypeUnavailable")
     hint = suggest(kind, [*type_places(), *blueprint.registry.names()]) if kind == written else ""
+    if kind.lower().endswith((".yml", ".json", ".hot", ".yaml")):
+        hint = " A nested template's name must end in .yaml or .template."
     raise Fault(f"The Resource Type ({shown}) could not be found.{hint}")

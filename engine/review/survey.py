@@ -73,7 +73,8 @@ class Survey:
     def visit(self, level: Level) -> None:
         blueprint, template = level.blueprint, level.blueprint.template
         if blueprint.identity.depth > self.settings.max_nesting:
-            raise OverLimit(f"Recursion depth exceeds {self.settings.max_nesting} (STOKER_MAX_NESTING).")
+            where = f" It is reached at {level.trail[-1]}. Does a template contain itself?" if level.trail else ""
+            raise OverLimit(f"Recursion depth exceeds {self.settings.max_nesting} (STOKER_MAX_NESTING).{where}")
         enabled = {name: state for name in template.names if (state := self._enabled(level, name))}
         self.size += len(enabled) * level.times
         if self.size > self.settings.max_resources:

@@ -93,6 +93,75 @@ async def test_a_mistake_gets_one_message_and_never_the_exit_code_for_changes(co
     assert "could not be found" in await command("why app", expect=1)
 
 
+APP = """heat_template_version: 2021-04-16
+parameters:
+  size: {type: number, default: 1}
+resources:
+  part:
+    type: lib/part.yaml
+"""
+PART = """heat_template_version: 2021-04-16
+resources:
+  a:
+    type: OS::Heat::Value
+    properties:
+      value: one
+"""
+
+
+@pytest.mark.parametrize("verb", ["validate", "plan app", "apply app"])
+async def test_a_problem_names_the_file_and_line_where_it_is_mended(command, tmp_path, verb):
+    async def refusal(app=APP, part=PART, environment="", options=""):
+        for name, text in {"app.yaml": app, "lib/part.yaml": part, "lib/env.yaml": environment}.items():
+            write(tmp_path, name, text)
+        said = await command(f"{verb} -t app.yaml -e lib/env.yaml {options}", expect=1)
+        return said.removeprefix("stoker: ").strip()
+
+    assert (await refusal(APP + "    depends_on: none\n")).startswith("app.yaml:7: resources.part.depends_on: ")
+    assert await refusal(part=PART.replace("one", "{get_param: x}")) == (
+        "lib/part.yaml:6: resources.part<lib/part.yaml>: resources.a.properties.value: "
+        "The Parameter (x) was not provided."
+    )
+    assert await refusal(part=PART.replace("one", "{get_file: app.yaml}")) == (
+        "lib/part.yaml:6: resources.a.properties.value.get_file: Cannot read lib/app.yaml: No such file or directory. "
+        "A name is relative to the file that it is in."
+    )
+    group = PART.replace("Value", "ResourceGroup").replace("value: one", "resource_def: {type: OS::Heat::Value}")
+    assert (await refusal(part=group)).startswith("lib/part.yaml:3: ")
+    assert "at part<part.yaml>. Does a template contain itself?" in await refusal(part=APP.replace("lib/", ""))
+    bad = "Parameter 'size' is invalid: Value 'two' is not a number."
+    assert await refusal(environment="parameters:\n  size: two\n") == f"lib/env.yaml:2: parameters.size: {bad}"
+    assert await refusal(options="--parameter size=two") == f"(the command line): {bad}"
+    assert (await refusal(environment="parameters:\n  sise: 2\n")).startswith("lib/env.yaml:2: parameters.sise: ")
+
+
+async def test_a_slip_that_the_server_accepts_is_warned_of(command, tmp_path):
+    write(tmp_path, "app.yaml", APP)
+    write(tmp_path, "lib/part.yaml", PART + "      value: two\n")
+    warning = 'warning: lib/part.yaml:7: "value" is given again, so what line 6 gives is ignored.\n'
+
+    assert await command("validate app.yaml") == "Valid.\n" + warning
+    assert (await command("apply app -t app.yaml --yes")).endswith(warning)
+    assert "sise does nothing" in await command("plan app --clear-parameter sise")
+    assert "warning" not in await command("plan app --clear-parameter size")
+    assert "part.a.value matches no resource" in await command("drift app --ignore part.a.value")
+    assert "warning" not in await command("drift app --ignore part/a.value --ignore *.name")
+    assert "from 1m" in await command("drift app --every 0m", expect=1)
+    assert "--template is empty" in await command("plan app --template=", expect=1)
+
+
+async def test_a_saved_plan_overwrites_only_another(command, tmp_path):
+    write(tmp_path, "app.yaml", PART)
+    write(tmp_path, "saved", "")
+
+    assert "is not a saved plan" in await command("plan app -t app.yaml --out app.yaml", expect=1)
+    await command("plan app -t app.yaml --out saved")
+    await command("plan other -t app.yaml --out saved")
+
+    assert (tmp_path / "app.yaml").read_text() == PART
+    assert json.loads((tmp_path / "saved").read_text())["plan"]["stack_name"] == "other"
+
+
 async def test_ctrl_c_detaches_and_the_operation_goes_on(stoker, environment):
     stack = await stoker.create(template(slow=thing(action_wait_secs={"create": 60})), expect=None)
     process = await asyncio.create_subprocess_exec(
