@@ -37,7 +37,7 @@ class Bundle:
         if template and template.startswith(WEB):
             self._root = body["template_url"] = template
         elif template:
-            self.places[""] = Path(template)
+            self.places[""] = _path_of(template)
             body["template"] = self._document("", self._link_template)
         self.environments = [self._add(str(file), Path(), self._link_environment) for file in environments]
         return body | {"environment_files": self.environments, "files": self.files}
@@ -49,7 +49,7 @@ class Bundle:
     def _add(self, written: str, folder: Path, link: Link | None) -> str:
         if written.startswith(WEB):
             return written
-        file = folder / (unquote(written.removeprefix("file://")) if written.startswith("file://") else written)
+        file = folder / _path_of(written)
         taken = written in self.places and self.places[written].resolve() != file.resolve()
         name = file.resolve().as_uri() if taken else written
         if name not in self.places:
@@ -102,6 +102,10 @@ class Bundle:
                 self._link_registry(target, source, (*path, key))
 
 
+def _path_of(written: str) -> Path:
+    return Path(unquote(written.removeprefix("file://")) if written.startswith("file://") else written)
+
+
 def read(file: Path) -> str:
     try:
         return file.read_bytes().decode()  # with its own line ends, as the official client sends it
@@ -111,9 +115,9 @@ def read(file: Path) -> str:
         raise Unreadable(f"Cannot read {file}: {getattr(error, 'strerror', None) or error}.") from None
 
 
-def pairs(given: Sequence[str] | None, flag: str) -> dict[str, str]:
+def pairs(given: Sequence[str] | None, flag: str, form: str) -> dict[str, str]:
     if any("=" not in each for each in given or ()):
-        fail(f"{flag} takes NAME=VALUE.")
+        fail(f"{flag} takes {form}.")
     return dict(each.split("=", 1) for each in given or ())
 
 
@@ -121,5 +125,5 @@ def parameters_of(values: Sequence[str] | None, files: Sequence[str] | None) -> 
     """As in the official client, one --parameter that stands alone may hold several, separated by semicolons."""
     if values and len(values) == 1 and all("=" in part for part in values[0].split(";")):
         values = values[0].split(";")
-    from_files = {name: read(Path(file)) for name, file in pairs(files, "--parameter-file").items()}
-    return pairs(values, "--parameter") | from_files
+    from_files = {name: read(Path(file)) for name, file in pairs(files, "--parameter-file", "NAME=FILE").items()}
+    return pairs(values, "--parameter", "NAME=VALUE") | from_files

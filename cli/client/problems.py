@@ -27,11 +27,13 @@ def explained(bundle: Bundle) -> Iterator[None]:
 
 
 def doubts_in(bundle: Bundle) -> list[Problem]:
-    from stoker.engine.language.doubts import doubts
+    from stoker.engine.language.doubts import doubts, script_doubts
 
-    return placed(
-        (each for document in bundle.documents.values() for each in doubts(document, bundle.documents)), bundle
-    )
+    found = [each for document in bundle.documents.values() for each in doubts(document, bundle.documents)]
+    found += [
+        each for name in bundle.files.keys() - bundle.documents for each in script_doubts(name, bundle.files[name])
+    ]
+    return placed(found, bundle)
 
 
 def warn_of(doubts: Iterable[Problem]) -> None:

@@ -108,6 +108,8 @@ def cloud_of_variables() -> str | None:
 
 
 def with_project(url: str, project: str) -> str:
+    if not url.lower().startswith(("http://", "https://")):
+        fail(f"The server's address, {url}, must start with http:// or https://.")
     url = url.rstrip("/").removesuffix("/v1")
     return url if "/v1/" in urlsplit(url).path else f"{url}/v1/{quote(project, safe='')}"
 

@@ -50,8 +50,8 @@ class Request:
                 "existing": self.existing or not self.template,
                 "clear_parameters": self.cleared,
                 "converge": self.converge or None,
-                "moves": pairs(self.moves, "--move"),
-                "imports": pairs(self.imports, "--import"),
+                "moves": pairs(self.moves, "--move", "OLD=NEW"),
+                "imports": pairs(self.imports, "--import", "PATH=ID"),
             }
 
 

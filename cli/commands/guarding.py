@@ -61,6 +61,8 @@ def drift(
     cloud: o.Cloud = None,
 ) -> None:
     """Compare the cloud with what was applied."""
+    if repair and last:
+        fail("--repair looks at the cloud as it is now, so it cannot go with --last.")
     found = connect(cloud).stack(stack)
     if every or ignore:
         _set_watch(found, every, ignore)

@@ -42,6 +42,17 @@ def doubts(document: Document, files: Mapping[str, Document]) -> list[Problem]:
     return [Problem(cause, file=document.derived["file"], line=node.start_mark.line + 1) for node, cause in found]
 
 
+def script_doubts(file: str, text: str) -> list[Problem]:
+    """A file is sent as it is, and a guest that cannot run it tells nobody."""
+    if text.startswith("\ufeff#!"):
+        return [Problem("A byte-order mark hides the #! of this script. Save it without one.", file=file, line=1)]
+    if re.match(r"#!.*\r", text):
+        return [
+            Problem("This script has Windows line ends, which spoil its #! line. Save it with LF.", file=file, line=1)
+        ]
+    return []
+
+
 def _nodes(root: yaml.Node | None) -> Iterator[yaml.Node]:
     """Each value once, however many aliases lead to it."""
     waiting, seen = [root] if root else [], set()

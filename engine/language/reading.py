@@ -61,8 +61,8 @@ def _hint(text: str, number: int) -> str:
     if line.startswith("```"):
         return " The line is a Markdown code fence; remove it."
     last_two = [each for each in text.split("\n")[:number] if each.strip(" \r")][-2:]
-    if any(each.lstrip().startswith("//") for each in last_two):
-        return " This line or the one before starts with //, which is no comment in JSON or YAML."
+    if any(each.lstrip().startswith("//") for each in [text, *last_two]):
+        return " A line starts with //, which is no comment in JSON or YAML."
     if "\xa0" in "".join(last_two):
         return " This line or the one before has a no-break space; use a plain one."
     return " The line has a curly quote; use a straight one." if has_curly_quote(line) else ""

@@ -10,6 +10,7 @@ import yaml
 
 from stoker.cli.client.documents import Bundle
 from stoker.cli.client.plans import show_difference
+from stoker.cli.client.problems import doubts_in
 from tests.support.processes import BIN, run, variables
 from tests.support.stories import attr, resource, template, thing
 
@@ -89,7 +90,9 @@ async def test_a_mistake_gets_one_message_and_never_the_exit_code_for_changes(co
 
     assert "Cannot read none.yaml" in await command("plan app -t none.yaml", expect=1)
     assert "No such option" in await command("plan app --detailed-exitcode --oops", expect=1)
-    assert "give --yes" in await command("apply app -t app.yaml", expect=1)
+    assert "give --yes" in await command(f"apply app -t {(tmp_path / 'app.yaml').as_uri()}", expect=1)
+    assert "--move takes OLD=NEW" in await command("plan app --move a", expect=1)
+    assert "cannot go with --last" in await command("drift app --repair --last", expect=1)
     assert "could not be found" in await command("why app", expect=1)
 
 
@@ -216,6 +219,23 @@ def test_of_a_long_value_only_what_differs_is_shown(capsys):
     assert [line.strip() for line in capsys.readouterr().out.splitlines()] == [
         *("config:", "script:", "echo line 19", "- echo line 20", "+ echo changed", "echo line 21")
     ]
+
+
+@pytest.mark.parametrize(
+    ("script", "doubted"),
+    [("#!/bin/sh\r\n", True), ("\ufeff#!/bin/sh\n", True), ("#!/bin/sh\n", False), ("a\r\n", False)],
+)
+def test_a_script_that_a_guest_cannot_run_is_doubted(tmp_path, script, doubted):
+    (tmp_path / "setup").write_bytes(script.encode())
+    write(tmp_path, "app.yaml", template(a=thing(value={"get_file": "setup"})))
+    bundle = Bundle()
+    bundle.request(str(tmp_path / "app.yaml"), [])
+    assert [each.file for each in doubts_in(bundle)] == [str(tmp_path / "setup")] * doubted
+
+
+async def test_an_address_without_a_scheme_is_explained():
+    outcome = await run("stoker", "list", env=variables({"url": "127.0.0.1:1", "token": "any"}))
+    assert "127.0.0.1:1, must start with http://" in outcome.stderr
 
 
 def test_a_file_keeps_its_windows_line_ends(tmp_path):

@@ -47,6 +47,8 @@ LAUGHS = "a0: &a0 [ha]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" f
         ("a: 1\nb:\xa01\nc: 2", "no-break space"),
         ("a:\xa01\n\nb: 2", "no-break space"),
         ("```yaml\na: 1\n```", "line 1: .*code fence"),
+        ('// note\n{\n"a": 1}', "starts with //"),
+        ('{\n// note\n"a": 1}', "starts with //"),
         ("a: !Ref b", "the tag !Ref is not allowed"),
         ("a: !!python/object/apply:os.getcwd []", "is not allowed"),
         ("a: =", "put in quotes"),
