@@ -7,6 +7,7 @@ import signal
 import subprocess
 
 import aio_pika
+from yarl import URL
 
 from stoker.cli.postgres import free_port
 from stoker.engine.queue.contract import Lane
@@ -69,7 +70,9 @@ class PrivateBroker(contextlib.AbstractContextManager):
 
     async def _answers(self):
         with contextlib.suppress(*BROKER_ERRORS):
-            async with await aio_pika.connect(self.url, timeout=5):
+            # One that `aio_pika.connect` fails to make is never closed, and warns when it is collected.
+            async with aio_pika.Connection(URL(self.url)) as connection:
+                await connection.connect(timeout=5)
                 return True
 
     def _spawn(self, program):
