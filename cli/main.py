@@ -1,5 +1,6 @@
 """The `stoker` command. Each subcommand imports what it needs when it runs, which keeps `--help` quick."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -105,6 +106,7 @@ def reseal() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(20_000, 10, 20)  # a batch or a large template allocates much, and its garbage has no cycles
     try:
         app(prog_name="stoker")
     except ThereAreChanges:

@@ -1,7 +1,6 @@
 """What all long-running commands share: the event loop, signals, and one clear line when they cannot start."""
 
 import asyncio
-import gc
 import signal
 import sys
 from collections.abc import Awaitable, Callable
@@ -36,7 +35,6 @@ def run(command: Callable[[asyncio.Event, *Arguments], Awaitable[None]], *argume
         await running
 
     configure_logging()
-    gc.set_threshold(20_000, 10, 20)  # a batch allocates much and keeps little, and its garbage has no cycles
     sys.setswitchinterval(0.0005)  # while a thread works on a large stack, the loop waits this long after each I/O
     try:
         uvloop.run(main())

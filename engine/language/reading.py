@@ -168,7 +168,7 @@ def _scalar(parser: Any, event: yaml.ScalarEvent) -> Json:
 
 
 def line_of(document: Document, path: Path) -> int | None:
-    """The line of the last step of `path` that exists. Lines are only worked out once something is wrong."""
+    """The line of the last step of `path` that exists."""
     node, line = outline_of(document), None
     for step in path:
         if isinstance(node, yaml.MappingNode):
@@ -184,7 +184,7 @@ def line_of(document: Document, path: Path) -> int | None:
 
 
 def outline_of(document: Document) -> Any:
-    """Its YAML nodes, which keep their lines and their spelling."""
+    """Its YAML nodes, which keep their lines and their spelling. That is a second parse, so it waits until asked."""
     if "outline" not in document.derived:
         document.derived["outline"] = _outline(document.derived.get("text"))
     return document.derived["outline"]
